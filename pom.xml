@@ -20,6 +20,8 @@
     <module>plugin</module>
     <module>extensions</module>
     <module>emulator</module>
+    <module>dist/bundle</module>
+    <module>dist</module>
   </modules>
 
   <properties>
@@ -31,6 +33,9 @@
     <scala.line>2.12</scala.line>
     <iceberg.version>1.10.1</iceberg.version>
     <google.storage.version>2.67.0</google.storage.version>
+    <!-- Each Spark line builds in a folder of its own, so that switching never mixes classes. -->
+    <line.directory>target</line.directory>
+    <test.jvm.args>"@${maven.multiModuleProjectDirectory}/config/test-jvm.args"</test.jvm.args>
   </properties>
 
   <dependencyManagement>
@@ -66,6 +71,7 @@
   </dependencies>
 
   <build>
+    <directory>${project.basedir}/${line.directory}</directory>
     <pluginManagement>
       <plugins>
         <plugin>
@@ -83,10 +89,33 @@
         <plugin>
           <artifactId>maven-surefire-plugin</artifactId>
           <version>3.5.4</version>
+          <configuration>
+            <argLine>${test.jvm.args}</argLine>
+            <redirectTestOutputToFile>true</redirectTestOutputToFile>
+            <!-- Google's libraries must find neither a cloud nor the developer's own account. -->
+            <environmentVariables>
+              <NO_GCE_CHECK>true</NO_GCE_CHECK>
+              <GCE_METADATA_HOST>127.0.0.1:9</GCE_METADATA_HOST>
+              <GOOGLE_CLOUD_PROJECT>environment-project</GOOGLE_CLOUD_PROJECT>
+              <GOOGLE_APPLICATION_CREDENTIALS>${project.build.directory}/default-credentials.json</GOOGLE_APPLICATION_CREDENTIALS>
+              <SPARK_LOCAL_IP>127.0.0.1</SPARK_LOCAL_IP>
+            </environmentVariables>
+          </configuration>
         </plugin>
         <plugin>
           <artifactId>maven-failsafe-plugin</artifactId>
           <version>3.5.4</version>
+          <configuration>
+            <argLine>${test.jvm.args}</argLine>
+            <redirectTestOutputToFile>true</redirectTestOutputToFile>
+            <environmentVariables>
+              <NO_GCE_CHECK>true</NO_GCE_CHECK>
+              <GCE_METADATA_HOST>127.0.0.1:9</GCE_METADATA_HOST>
+              <GOOGLE_CLOUD_PROJECT>environment-project</GOOGLE_CLOUD_PROJECT>
+              <GOOGLE_APPLICATION_CREDENTIALS>${project.build.directory}/default-credentials.json</GOOGLE_APPLICATION_CREDENTIALS>
+              <SPARK_LOCAL_IP>127.0.0.1</SPARK_LOCAL_IP>
+            </environmentVariables>
+          </configuration>
         </plugin>
         <plugin>
           <artifactId>maven-jar-plugin</artifactId>
@@ -99,6 +128,15 @@
         <plugin>
           <artifactId>maven-dependency-plugin</artifactId>
           <version>3.9.0</version>
+        </plugin>
+        <plugin>
+          <artifactId>maven-antrun-plugin</artifactId>
+          <version>3.1.0</version>
+        </plugin>
+        <plugin>
+          <groupId>org.codehaus.mojo</groupId>
+          <artifactId>build-helper-maven-plugin</artifactId>
+          <version>3.6.1</version>
         </plugin>
         <plugin>
           <groupId>com.diffplug.spotless</groupId>
@@ -118,9 +156,46 @@
         </plugin>
       </plugins>
     </pluginManagement>
+    <plugins>
+      <plugin>
+        <groupId>org.codehaus.mojo</groupId>
+        <artifactId>build-helper-maven-plugin</artifactId>
+        <executions>
+          <execution>
+            <id>spark-line-sources</id>
+            <goals>
+              <goal>add-source</goal>
+            </goals>
+            <configuration>
+              <sources>
+                <source>src/spark${spark.line}/java</source>
+              </sources>
+              <skipAddSourceIfMissing>true</skipAddSourceIfMissing>
+            </configuration>
+          </execution>
+        </executions>
+      </plugin>
+    </plugins>
   </build>
 
   <profiles>
+    <profile>
+      <id>spark-3.5_2.13</id>
+      <properties>
+        <scala.line>2.13</scala.line>
+        <line.directory>target/spark-3.5_2.13</line.directory>
+      </properties>
+    </profile>
+    <profile>
+      <id>spark-4.1_2.13</id>
+      <properties>
+        <spark.line>4.1</spark.line>
+        <spark.version>4.1.4</spark.version>
+        <scala.line>2.13</scala.line>
+        <iceberg.version>1.11.0</iceberg.version>
+        <line.directory>target/spark-4.1_2.13</line.directory>
+      </properties>
+    </profile>
     <!-- Apart from the plain build, because these tools need JDK 17. -->
     <profile>
       <id>lint</id>
