@@ -76,6 +76,11 @@ public final class Setting<T> {
     return key;
   }
 
+  /** What a value must be. */
+  public String expected() {
+    return expected;
+  }
+
   public Optional<String> defaultText() {
     return Optional.ofNullable(defaultText);
   }
@@ -95,7 +100,12 @@ public final class Setting<T> {
       return parser.apply(text);
     } catch (IllegalArgumentException e) {
       throw ConnectError.INVALID_SETTING.exception(
-          e, "Invalid value '%s' for %s. Set it to %s.", text, key, expected);
+          e,
+          "Invalid value '%s' for %s.%sSet it to %s.",
+          Secrets.shown(key, text),
+          key,
+          ConnectError.FIX,
+          expected);
     }
   }
 }
