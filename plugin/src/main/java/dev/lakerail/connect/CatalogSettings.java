@@ -8,6 +8,7 @@ import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.TreeMap;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
@@ -26,11 +27,10 @@ public final class CatalogSettings {
   private final List<String> warnings = new ArrayList<>();
 
   private CatalogSettings(
-      String catalogName, Map<String, String> properties, List<Setting<?>> others) {
+      String catalogName, Map<String, String> properties, List<Setting<?>> declared) {
     this.catalogName = catalogName;
     this.properties = properties;
-    this.declared = new ArrayList<>(ConnectSettings.ALL);
-    declared.addAll(others);
+    this.declared = declared;
   }
 
   /**
@@ -42,7 +42,10 @@ public final class CatalogSettings {
    */
   public static CatalogSettings parse(
       String catalogName, Map<String, String> raw, List<Setting<?>> others) {
-    CatalogSettings settings = new CatalogSettings(catalogName, PropertyCleaner.clean(raw), others);
+    List<Setting<?>> declared = new ArrayList<>(ConnectSettings.ALL);
+    declared.addAll(others);
+    CatalogSettings settings =
+        new CatalogSettings(catalogName, PropertyCleaner.clean(raw), declared);
     settings.checkKeys();
     settings.checkPlaceholders();
     settings.checkValues();
@@ -54,6 +57,13 @@ public final class CatalogSettings {
 
   public Map<String, String> properties() {
     return Collections.unmodifiableMap(properties);
+  }
+
+  CatalogSettings overriding(Map<String, String> overrides) {
+    CatalogSettings copy = new CatalogSettings(catalogName, new TreeMap<>(properties), declared);
+    copy.properties.putAll(overrides);
+    copy.warnings.addAll(warnings);
+    return copy;
   }
 
   String catalogName() {
@@ -87,12 +97,8 @@ public final class CatalogSettings {
     return SINGLE_REGION.matcher(location).matches();
   }
 
-  static String fullKey(String catalogName, String key) {
-    return "spark.sql.catalog." + catalogName + "." + key;
-  }
-
   private String fullKey(String key) {
-    return fullKey(catalogName, key);
+    return "spark.sql.catalog." + catalogName + "." + key;
   }
 
   private void checkKeys() {

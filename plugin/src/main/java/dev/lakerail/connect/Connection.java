@@ -1,0 +1,131 @@
+package dev.lakerail.connect;
+
+import dev.lakerail.connect.Route.Standing;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import org.apache.iceberg.rest.Endpoint;
+import org.apache.iceberg.rest.RESTCatalog;
+import org.apache.iceberg.rest.RESTClient;
+import org.apache.iceberg.rest.responses.ConfigResponse;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** An open catalog. It starts no thread, so a session that never closes it leaks none. */
+public final class Connection {
+  private static final Logger LOG = LoggerFactory.getLogger(Connection.class);
+
+  private final EffectiveSettings effective;
+  private final Warehouse warehouse;
+  private final ServiceClient client;
+  private final Service service;
+  private final ForwardingCatalog catalog;
+
+  /**
+   * Finds the endpoint and opens the catalog there.
+   *
+   * @param hadoopConf for a FileIO that needs Hadoop's configuration
+   */
+  public static Connection open(CatalogSettings settings, @Nullable Object hadoopConf) {
+    Identity identity = Identity.of(settings.properties());
+    EffectiveSettings effective = new EffectiveSettings(settings, identity);
+    Route route = new RouteFinder(settings, effective.running(), identity).recentOrFind();
+    effective.follow(route);
+    String name = settings.catalogName();
+    effective.warnings().forEach(warning -> LOG.warn("Catalog {}: {}", name, warning));
+    if (route.standing() == Standing.FALLBACK) {
+      LOG.warn("Catalog {} uses {}: {}.", name, route.uri(), route.why());
+    } else {
+      LOG.info("Catalog {} uses {}: {}.", name, route.uri(), route.why());
+    }
+    return new Connection(settings, identity, effective, route, hadoopConf);
+  }
+
+  Connection(
+      CatalogSettings settings,
+      Identity identity,
+      EffectiveSettings effective,
+      Route route,
+      @Nullable Object hadoopConf) {
+    Map<String, String> properties = effective.running();
+    this.effective = effective;
+    this.warehouse =
+        settings
+            .warehouse()
+            .completedBy(route.resource().flatMap(CatalogResource::name).orElse(""))
+            .completedBy(properties.getOrDefault(StockKeys.PREFIX, ""));
+    FileIOs fileIOs = new FileIOs(properties, hadoopConf);
+    Transport transport = new Transport(properties, identity);
+    this.client =
+        new ServiceClient(
+            transport, new Vending(properties), route.standing() != Standing.UNPROVEN);
+    this.service =
+        new RestService(
+            client, properties, fileIOs, key(settings, identity, properties), identity.principal());
+
+    ConfigResponse config =
+        ConfigResponse.builder().withOverrides(properties).withEndpoints(endpoints(route)).build();
+    RESTClient icebergClient = IcebergClient.over(client, config);
+    RESTCatalog rest = new RESTCatalog(unused -> icebergClient);
+    rest.setConf(hadoopConf);
+    Map<String, String> unsigned = new HashMap<>(properties);
+    // The transport signs requests. The config puts the real type back, for the FileIOs.
+    unsigned.put(StockKeys.AUTH_TYPE, "none");
+    rest.initialize(settings.catalogName(), unsigned);
+    this.catalog = new ServiceCatalog(rest, transport, config.endpoints());
+  }
+
+  private static List<Endpoint> endpoints(Route route) {
+    List<Endpoint> endpoints = new ArrayList<>(route.config().endpoints());
+    if (route.standing() == Standing.UNPROVEN) {
+      // Only a 404's body tells a missing table from a wrong region, and HEAD gets none.
+      endpoints.removeIf(endpoint -> endpoint.httpMethod().equals("HEAD"));
+    }
+    return endpoints;
+  }
+
+  private static String key(
+      CatalogSettings settings, Identity identity, Map<String, String> properties) {
+    String uri =
+        ConnectSettings.EXPLICIT_URI
+            .find(settings.properties())
+            .orElse(ConnectSettings.GLOBAL_URI.value(properties));
+    // All of Google's hosts are one service.
+    String service = uri.matches("https://[^/]+\\.googleapis\\.com/.*") ? "googleapis.com" : uri;
+    return String.join(
+        " ",
+        service,
+        properties.getOrDefault(StockKeys.PREFIX, settings.warehouse().toString()),
+        identity.fingerprint());
+  }
+
+  /** The catalog under the service's names. Closing it closes the connection. */
+  public ForwardingCatalog catalog() {
+    return catalog;
+  }
+
+  public Service service() {
+    return service;
+  }
+
+  /** The effective properties under their stock keys. They may hold secrets. */
+  public Map<String, String> properties() {
+    return Collections.unmodifiableMap(effective.stock());
+  }
+
+  /** Rows of key, value and source, sorted by key, with secrets masked. */
+  public List<List<String>> describe() {
+    return effective.rows();
+  }
+
+  public Warehouse warehouse() {
+    return warehouse;
+  }
+
+  ServiceClient client() {
+    return client;
+  }
+}

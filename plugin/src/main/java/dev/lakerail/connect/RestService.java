@@ -1,0 +1,185 @@
+package dev.lakerail.connect;
+
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.function.Consumer;
+import java.util.stream.Collectors;
+import org.apache.iceberg.catalog.Namespace;
+import org.apache.iceberg.catalog.TableIdentifier;
+import org.apache.iceberg.exceptions.NoSuchTableException;
+import org.apache.iceberg.io.FileIO;
+import org.apache.iceberg.rest.ErrorHandlers;
+import org.apache.iceberg.rest.HTTPRequest.HTTPMethod;
+import org.apache.iceberg.rest.RESTRequest;
+import org.apache.iceberg.rest.RESTResponse;
+import org.apache.iceberg.rest.RESTUtil;
+import org.apache.iceberg.rest.ResourcePaths;
+import org.apache.iceberg.rest.requests.ImmutableRegisterTableRequest;
+import org.apache.iceberg.rest.requests.UpdateNamespacePropertiesRequest;
+import org.apache.iceberg.rest.responses.ErrorResponse;
+import org.apache.iceberg.rest.responses.GetNamespaceResponse;
+import org.apache.iceberg.rest.responses.LoadTableResponse;
+import org.apache.iceberg.rest.responses.UpdateNamespacePropertiesResponse;
+import org.jspecify.annotations.Nullable;
+
+/** The {@link Service} over the same HTTP client that the catalog uses. */
+final class RestService implements Service {
+  private final ServiceClient client;
+  private final ResourcePaths paths;
+  private final Vending vending;
+  private final boolean vends;
+  private final Map<String, String> pageSize;
+  private final FileIOs fileIOs;
+  private final String key;
+  private final String principal;
+
+  RestService(
+      ServiceClient client,
+      Map<String, String> properties,
+      FileIOs fileIOs,
+      String key,
+      String principal) {
+    this.client = client;
+    this.paths = ResourcePaths.forCatalogProperties(properties);
+    this.vending = new Vending(properties);
+    this.vends = properties.containsKey(StockKeys.DELEGATION_HEADER);
+    String size = properties.get("rest-page-size");
+    this.pageSize = size == null ? Map.of() : Map.of("pageSize", size);
+    this.fileIOs = fileIOs;
+    this.key = key;
+    this.principal = principal;
+  }
+
+  @Override
+  public String key() {
+    return key;
+  }
+
+  @Override
+  public String principal() {
+    return principal;
+  }
+
+  @Override
+  public Page namespaces(@Nullable String pageToken) {
+    Listing listing = list(paths.namespaces(), pageToken);
+    return listing.page(
+        listing.namespaces.stream().map(Namespace::toString).collect(Collectors.toList()));
+  }
+
+  @Override
+  public Page tables(String namespace, @Nullable String pageToken) {
+    Listing listing = list(paths.tables(Namespace.of(namespace)), pageToken);
+    return listing.page(
+        listing.identifiers.stream().map(TableIdentifier::name).collect(Collectors.toList()));
+  }
+
+  private Listing list(String path, @Nullable String pageToken) {
+    Map<String, String> query =
+        RESTUtil.merge(pageSize, Map.of("pageToken", pageToken == null ? "" : pageToken));
+    return client.get(path, query, Listing.class, ErrorHandlers.namespaceErrorHandler());
+  }
+
+  @Override
+  public Map<String, String> namespaceProperties(String namespace) {
+    return client
+        .get(
+            paths.namespace(Namespace.of(namespace)),
+            Map.of(),
+            GetNamespaceResponse.class,
+            ErrorHandlers.namespaceErrorHandler())
+        .properties();
+  }
+
+  @Override
+  public void updateNamespace(String namespace, Map<String, String> updates, Set<String> removals) {
+    post(
+        paths.namespaceProperties(Namespace.of(namespace)),
+        UpdateNamespacePropertiesRequest.builder().updateAll(updates).removeAll(removals).build(),
+        UpdateNamespacePropertiesResponse.class,
+        ErrorHandlers.namespaceErrorHandler());
+  }
+
+  @Override
+  public LoadedTable load(TableIdentifier table) {
+    return loaded(
+        client.get(
+            paths.table(table),
+            Map.of("snapshots", "all"),
+            LoadTableResponse.class,
+            ErrorHandlers.tableErrorHandler()));
+  }
+
+  @Override
+  public boolean drop(TableIdentifier table) {
+    String path = paths.table(table);
+    try {
+      client.send(
+          new Call(HTTPMethod.DELETE, path, null),
+          (http, handler) -> http.delete(path, null, Map.of(), handler),
+          ErrorHandlers.tableErrorHandler());
+      return true;
+    } catch (NoSuchTableException e) {
+      return false;
+    }
+  }
+
+  @Override
+  public LoadedTable register(TableIdentifier table, String metadataLocation) {
+    return loaded(
+        post(
+            paths.register(table.namespace()),
+            ImmutableRegisterTableRequest.builder()
+                .name(table.name())
+                .metadataLocation(metadataLocation)
+                .build(),
+            LoadTableResponse.class,
+            ErrorHandlers.tableErrorHandler()));
+  }
+
+  @Override
+  public FileIO freshStorage(TableIdentifier table) {
+    return vends
+        ? fileIOs.forTable(
+            Map.of(), CredentialsRoute.fetch(client, vending.route(paths.table(table))))
+        : callerStorage();
+  }
+
+  @Override
+  public FileIO callerStorage() {
+    return fileIOs.caller();
+  }
+
+  private LoadedTable loaded(LoadTableResponse response) {
+    return new LoadedTable(
+        response.tableMetadata(), fileIOs.forTable(response.config(), response.credentials()));
+  }
+
+  private <T extends RESTResponse> T post(
+      String path, RESTRequest body, Class<T> type, Consumer<ErrorResponse> stock) {
+    return client.send(
+        new Call(HTTPMethod.POST, path, body),
+        (http, handler) -> http.post(path, body, type, Map.of(), handler),
+        stock);
+  }
+
+  /** Either kind of listing. Iceberg's JSON mapper fills the fields, from kebab case. */
+  @SuppressWarnings({"FieldCanBeFinal", "FieldMayBeFinal"})
+  private static final class Listing implements RESTResponse {
+    private List<Namespace> namespaces = List.of();
+    private List<TableIdentifier> identifiers = List.of();
+    private List<Object> unreachable = List.of();
+    private @Nullable String nextPageToken;
+
+    Page page(List<String> names) {
+      return new Page(
+          names,
+          unreachable.stream().map(String::valueOf).collect(Collectors.toList()),
+          nextPageToken == null || nextPageToken.isEmpty() ? null : nextPageToken);
+    }
+
+    @Override
+    public void validate() {}
+  }
+}

@@ -1,0 +1,107 @@
+package dev.lakerail.storage;
+
+import com.google.cloud.storage.StorageException;
+import java.io.IOException;
+import org.apache.iceberg.io.InputFile;
+import org.apache.iceberg.io.RangeReadable;
+import org.apache.iceberg.io.SeekableInputStream;
+
+/** An input file whose refusals name the role that is missing. */
+final class ExplainedInputFile implements InputFile {
+  private final InputFile file;
+  private final Denials denials;
+
+  ExplainedInputFile(InputFile file, Denials denials) {
+    this.file = file;
+    this.denials = denials;
+  }
+
+  @Override
+  public long getLength() {
+    return denials.explaining(file::getLength);
+  }
+
+  @Override
+  public boolean exists() {
+    return denials.explaining(file::exists);
+  }
+
+  @Override
+  public String location() {
+    return file.location();
+  }
+
+  @Override
+  public SeekableInputStream newStream() {
+    SeekableInputStream stream = denials.explaining(file::newStream);
+    // Other streams, from Iceberg 1.11's analytics client, have fast paths that a wrapper would
+    // hide.
+    return stream.getClass().getSimpleName().equals("GCSInputStream") ? new Stream(stream) : stream;
+  }
+
+  @Override
+  public String toString() {
+    return file.toString();
+  }
+
+  private interface Read {
+    int run() throws IOException;
+  }
+
+  private final class Stream extends SeekableInputStream implements RangeReadable {
+    private final SeekableInputStream in;
+
+    Stream(SeekableInputStream in) {
+      this.in = in;
+    }
+
+    private int explaining(Read read) throws IOException {
+      try {
+        return read.run();
+      } catch (IOException e) {
+        throw denials.explain(e);
+      } catch (StorageException e) {
+        throw denials.explain(e);
+      }
+    }
+
+    @Override
+    public int read() throws IOException {
+      return explaining(in::read);
+    }
+
+    @Override
+    public int read(byte[] buffer, int offset, int length) throws IOException {
+      return explaining(() -> in.read(buffer, offset, length));
+    }
+
+    @Override
+    public void readFully(long position, byte[] buffer, int offset, int length) throws IOException {
+      explaining(
+          () -> {
+            ((RangeReadable) in).readFully(position, buffer, offset, length);
+            return length;
+          });
+    }
+
+    @Override
+    public int readTail(byte[] buffer, int offset, int length) throws IOException {
+      return explaining(() -> ((RangeReadable) in).readTail(buffer, offset, length));
+    }
+
+    @Override
+    public long getPos() throws IOException {
+      return in.getPos();
+    }
+
+    @Override
+    public void seek(long position) throws IOException {
+      in.seek(position);
+    }
+
+    @Override
+    public void close() throws IOException {
+      in.close();
+    }
+  }
+}

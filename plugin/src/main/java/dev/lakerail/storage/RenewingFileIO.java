@@ -1,0 +1,162 @@
+package dev.lakerail.storage;
+
+import com.google.cloud.storage.Storage;
+import dev.lakerail.connect.Vending;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.stream.Collectors;
+import org.apache.iceberg.gcp.GCPProperties;
+import org.apache.iceberg.gcp.gcs.GCSFileIO;
+import org.apache.iceberg.io.DelegateFileIO;
+import org.apache.iceberg.io.FileInfo;
+import org.apache.iceberg.io.InputFile;
+import org.apache.iceberg.io.OutputFile;
+import org.apache.iceberg.io.StorageCredential;
+import org.apache.iceberg.io.SupportsStorageCredentials;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Iceberg's {@code GCSFileIO}, with vended tokens that renew themselves on the driver and on
+ * executors.
+ *
+ * <p>Thread-safe once initialized. It makes no client until it is used, and needs no closing:
+ * clients and tokens are shared by the whole JVM.
+ */
+public final class RenewingFileIO implements DelegateFileIO, SupportsStorageCredentials {
+  private static final long serialVersionUID = 1L;
+  private static final String NO_TOKEN = "";
+
+  // Plain, modifiable collections, which Kryo can rebuild.
+  private HashMap<String, String> properties = new HashMap<>();
+  private HashMap<String, HashMap<String, String>> credentialsByPrefix = new HashMap<>();
+  private transient volatile @Nullable Map<String, GCSFileIO> delegatesByPrefix;
+
+  /** For {@code io-impl}, and for Kryo. */
+  public RenewingFileIO() {}
+
+  @Override
+  public void initialize(Map<String, String> newProperties) {
+    this.properties = new HashMap<>(newProperties);
+    this.delegatesByPrefix = null;
+  }
+
+  @Override
+  public Map<String, String> properties() {
+    return Collections.unmodifiableMap(properties);
+  }
+
+  @Override
+  public void setCredentials(List<StorageCredential> credentials) {
+    HashMap<String, HashMap<String, String>> byPrefix = new HashMap<>();
+    for (StorageCredential credential : credentials) {
+      if (credential.config().containsKey(Vending.TOKEN)) {
+        byPrefix.put(credential.prefix(), new HashMap<>(credential.config()));
+      }
+    }
+    this.credentialsByPrefix = byPrefix;
+    this.delegatesByPrefix = null;
+  }
+
+  /** The credentials as they were set, which may have been renewed since. */
+  @Override
+  public List<StorageCredential> credentials() {
+    return credentialsByPrefix.entrySet().stream()
+        .map(credential -> StorageCredential.create(credential.getKey(), credential.getValue()))
+        .collect(Collectors.toList());
+  }
+
+  /** The client for this path. Paths under one token get the same object. */
+  public Storage client(String path) {
+    return delegate(path).client(path);
+  }
+
+  /** The project that pays for requests to a requester-pays bucket. */
+  public Optional<String> userProject() {
+    return Optional.ofNullable(properties.get(GCPProperties.GCS_USER_PROJECT));
+  }
+
+  @Override
+  public InputFile newInputFile(String path) {
+    return new ExplainedInputFile(delegate(path).newInputFile(path), denials(path));
+  }
+
+  @Override
+  public InputFile newInputFile(String path, long length) {
+    return new ExplainedInputFile(delegate(path).newInputFile(path, length), denials(path));
+  }
+
+  @Override
+  public OutputFile newOutputFile(String path) {
+    return new ExplainedOutputFile(delegate(path).newOutputFile(path), denials(path));
+  }
+
+  @Override
+  public void deleteFile(String path) {
+    delegate(path).deleteFile(path);
+  }
+
+  @Override
+  public void deleteFiles(Iterable<String> paths) {
+    // A batch goes out under one token, so each token's paths are gathered apart.
+    int batchSize = new GCPProperties(properties).deleteBatchSize();
+    Map<String, List<String>> batches = new HashMap<>();
+    for (String path : paths) {
+      List<String> batch = batches.computeIfAbsent(prefixOf(path), unused -> new ArrayList<>());
+      batch.add(path);
+      if (batch.size() >= batchSize) {
+        delegate(path).deleteFiles(batch);
+        batches.remove(prefixOf(path));
+      }
+    }
+    batches.values().forEach(batch -> delegate(batch.get(0)).deleteFiles(batch));
+  }
+
+  @Override
+  public Iterable<FileInfo> listPrefix(String prefix) {
+    Iterable<FileInfo> files = delegate(prefix).listPrefix(prefix);
+    return () -> denials(prefix).explaining(files::iterator);
+  }
+
+  @Override
+  public void deletePrefix(String prefix) {
+    delegate(prefix).deletePrefix(prefix);
+  }
+
+  private Denials denials(String path) {
+    return new Denials(path, !prefixOf(path).equals(NO_TOKEN));
+  }
+
+  private String prefixOf(String path) {
+    String longest = NO_TOKEN;
+    for (String prefix : credentialsByPrefix.keySet()) {
+      // A table's location, given as the prefix to list, lacks the slash that a token's may have.
+      if (prefix.length() > longest.length()
+          && (path.startsWith(prefix) || prefix.equals(path + "/"))) {
+        longest = prefix;
+      }
+    }
+    return longest;
+  }
+
+  private GCSFileIO delegate(String path) {
+    Map<String, GCSFileIO> delegates = delegatesByPrefix;
+    if (delegates == null) {
+      // A race only asks the shared cache twice.
+      delegates = new ConcurrentHashMap<>();
+      delegatesByPrefix = delegates;
+    }
+    return delegates.computeIfAbsent(
+        prefixOf(path),
+        prefix -> {
+          Map<String, String> credential = credentialsByPrefix.get(prefix);
+          return credential == null
+              ? SharedClients.asCaller(properties)
+              : SharedClients.vended(properties, credential);
+        });
+  }
+}

@@ -1,0 +1,112 @@
+package dev.lakerail.storage;
+
+import com.google.auth.Credentials;
+import com.google.cloud.storage.Storage;
+import com.google.cloud.storage.StorageOptions;
+import dev.lakerail.connect.ConnectSettings;
+import dev.lakerail.connect.ConnectSettings.StorageCredentials;
+import dev.lakerail.connect.CredentialsRoute;
+import dev.lakerail.connect.GoogleKeys;
+import dev.lakerail.connect.JvmCaches;
+import dev.lakerail.connect.Vending;
+import java.time.Clock;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import org.apache.iceberg.gcp.GCPProperties;
+import org.apache.iceberg.gcp.gcs.GCSFileIO;
+import org.apache.iceberg.shaded.com.github.benmanes.caffeine.cache.Cache;
+
+/**
+ * The JVM's storage clients. An executor gets a new copy of a table's FileIO with every query and
+ * micro-batch; all of them share one client and one token here, and so one renewal.
+ */
+final class SharedClients {
+  private static final List<String> OWN_AUTH_KEYS =
+      List.of(
+          GCPProperties.GCS_OAUTH2_TOKEN,
+          GCPProperties.GCS_NO_AUTH,
+          "gcs.impersonate.service-account");
+
+  // Keyed by all of a catalog's properties, which include its identity.
+  private static final Cache<Map<String, String>, GCSFileIO> CALLERS = JvmCaches.whileUsed(256);
+  private static final Cache<List<Object>, VendedClient> TABLES = JvmCaches.whileUsed(1024);
+
+  private SharedClients() {}
+
+  static GCSFileIO asCaller(Map<String, String> properties) {
+    return CALLERS.get(
+        Map.copyOf(properties),
+        unused -> {
+          if (usesCatalogKey(properties)) {
+            return signedBy(GoogleKeys.forStorage(properties), properties);
+          }
+          GCSFileIO stock = new GCSFileIO();
+          stock.initialize(properties);
+          return stock;
+        });
+  }
+
+  private static boolean usesCatalogKey(Map<String, String> properties) {
+    return GoogleKeys.hasKey(properties)
+        && ConnectSettings.STORAGE_CREDENTIALS
+            .find(properties)
+            .filter(StorageCredentials.CATALOG::equals)
+            .isPresent()
+        && OWN_AUTH_KEYS.stream()
+            .allMatch(key -> properties.getOrDefault(key, "false").equals("false"));
+  }
+
+  static GCSFileIO vended(Map<String, String> properties, Map<String, String> credential) {
+    Token token = new Token(credential);
+    // A credential that Lakerail didn't stamp has no route, and is shared by nothing else.
+    String route = credential.getOrDefault(Vending.ROUTE, "");
+    Map<String, String> catalog = Map.copyOf(properties);
+    VendedClient client =
+        TABLES.get(
+            List.of(catalog, route, route.isEmpty() ? token.value() : token.covers()),
+            unused -> new VendedClient(catalog, route, token));
+    client.credentials.offer(token);
+    return client.io;
+  }
+
+  private static GCSFileIO signedBy(Credentials credentials, Map<String, String> properties) {
+    Map<String, String> unsigned = new HashMap<>(properties);
+    unsigned.keySet().removeAll(OWN_AUTH_KEYS);
+    // From Iceberg 1.11 this reads through a second client, which would not get these credentials.
+    unsigned.remove("gcs.analytics-core.enabled");
+    GCPProperties gcp = new GCPProperties(unsigned);
+    StorageOptions.Builder options = StorageOptions.newBuilder();
+    options.setCredentials(credentials);
+    gcp.projectId().ifPresent(options::setProjectId);
+    gcp.clientLibToken().ifPresent(options::setClientLibToken);
+    gcp.serviceHost().ifPresent(options::setHost);
+    Storage storage = options.build().getService();
+    GCSFileIO io = new GCSFileIO(() -> storage);
+    io.initialize(unsigned);
+    return io;
+  }
+
+  private static final class VendedClient {
+    private final RenewingCredentials credentials;
+    private final GCSFileIO io;
+
+    VendedClient(Map<String, String> properties, String route, Token first) {
+      boolean renews =
+          !route.isEmpty() && new GCPProperties(properties).oauth2RefreshCredentialsEnabled();
+      this.credentials =
+          new RenewingCredentials(
+              first,
+              () -> {
+                if (!renews) {
+                  throw new IllegalStateException(
+                      "renewal is switched off by "
+                          + GCPProperties.GCS_OAUTH2_REFRESH_CREDENTIALS_ENABLED);
+                }
+                return first.successorAmong(CredentialsRoute.fetch(properties, route));
+              },
+              Clock.systemUTC());
+      this.io = signedBy(credentials, properties);
+    }
+  }
+}
