@@ -1,0 +1,141 @@
+package dev.lakerail.emulator;
+
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import java.time.Duration;
+import java.util.Map;
+import java.util.SortedMap;
+import java.util.TreeMap;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.atomic.AtomicLong;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Direct access to the objects, by {@code gs://} path: no permission, latency, fault or log
+ * applies. A prefix is plain text, as in Cloud Storage: end it with a slash to mean a folder.
+ */
+public final class ObjectStore {
+  private static final String SCHEME = "gs://";
+
+  private final Map<String, Bucket> buckets = new ConcurrentHashMap<>();
+  private final AtomicLong generations = new AtomicLong(System.currentTimeMillis() * 1000);
+  private final EmulatedClock clock;
+
+  ObjectStore(EmulatedClock clock) {
+    this.clock = clock;
+  }
+
+  /** Makes a bucket, unless it exists. A catalog makes its own. */
+  public void createBucket(String name, Project project) {
+    buckets.computeIfAbsent(name, key -> new Bucket(name, project));
+  }
+
+  /** The paths under a prefix, with their sizes. */
+  public SortedMap<String, Long> list(String prefix) {
+    Bucket bucket = bucketOf(prefix);
+    SortedMap<String, Long> sizes = new TreeMap<>();
+    bucket
+        .under(nameOf(prefix))
+        .forEach(
+            (name, blob) ->
+                sizes.put(SCHEME + bucket.name + "/" + name, (long) blob.content.length));
+    return sizes;
+  }
+
+  public long count(String prefix) {
+    return bucketOf(prefix).under(nameOf(prefix)).size();
+  }
+
+  public boolean exists(String path) {
+    return find(path) != null;
+  }
+
+  public byte[] read(String path) {
+    Blob blob = find(path);
+    if (blob == null) {
+      throw new IllegalArgumentException("No such object: " + path);
+    }
+    return blob.content.clone();
+  }
+
+  /** Writes an object. The array is kept, not copied, so many objects can share one. */
+  public void put(String path, byte[] content) {
+    bucketOf(path).objects.put(nameOf(path), newBlob(content, null));
+  }
+
+  /** Returns whether the object was there. */
+  public boolean delete(String path) {
+    return bucketOf(path).objects.remove(nameOf(path)) != null;
+  }
+
+  /** Makes the objects under a prefix older. */
+  public void age(String prefix, Duration by) {
+    bucketOf(prefix)
+        .under(nameOf(prefix))
+        .replaceAll(
+            (name, blob) ->
+                new Blob(
+                    blob.content,
+                    blob.createdMillis - by.toMillis(),
+                    blob.generation,
+                    blob.attributes));
+  }
+
+  /** Makes every client's delete or overwrite under a prefix fail, as a retention policy does. */
+  public void retain(String prefix) {
+    bucketOf(prefix).retainedPrefixes.add(nameOf(prefix));
+  }
+
+  /** Undoes {@link #retain} of the same prefix. */
+  public void release(String prefix) {
+    bucketOf(prefix).retainedPrefixes.remove(nameOf(prefix));
+  }
+
+  /** Makes the bucket of this path refuse requests that name no project to bill. */
+  public void requesterPays(String path) {
+    bucketOf(path).requesterPays = true;
+  }
+
+  @Nullable Bucket bucket(String name) {
+    return buckets.get(name);
+  }
+
+  void dropBucket(String name) {
+    buckets.remove(name);
+  }
+
+  @Nullable Blob find(String path) {
+    Bucket bucket = buckets.get(bucketName(path));
+    return bucket == null ? null : bucket.objects.get(nameOf(path));
+  }
+
+  Blob newBlob(byte[] content, @Nullable ObjectNode attributes) {
+    return new Blob(content, clock.millis(), generations.incrementAndGet(), attributes);
+  }
+
+  Bucket bucketOf(String path) {
+    Bucket bucket = buckets.get(bucketName(path));
+    if (bucket == null) {
+      throw new IllegalArgumentException("The bucket of " + path + " does not exist.");
+    }
+    return bucket;
+  }
+
+  /** Whether a path is this folder or lies in it. */
+  static boolean isWithin(String path, String folder) {
+    return path.startsWith(folder)
+        && (path.length() == folder.length() || path.charAt(folder.length()) == '/');
+  }
+
+  private static String bucketName(String path) {
+    if (!path.startsWith(SCHEME)) {
+      throw new IllegalArgumentException("Not a gs:// path: " + path);
+    }
+    int slash = path.indexOf('/', SCHEME.length());
+    return path.substring(SCHEME.length(), slash < 0 ? path.length() : slash);
+  }
+
+  private static String nameOf(String path) {
+    int slash = path.indexOf('/', SCHEME.length());
+    return slash < 0 ? "" : path.substring(slash + 1);
+  }
+}
