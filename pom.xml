@@ -179,6 +179,10 @@
   </build>
 
   <profiles>
+    <!-- The plain build, by name. -->
+    <profile>
+      <id>spark-3.5_2.12</id>
+    </profile>
     <profile>
       <id>spark-3.5_2.13</id>
       <properties>

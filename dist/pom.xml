@@ -217,6 +217,7 @@
           <systemPropertyVariables>
             <test.checkout>${maven.multiModuleProjectDirectory}</test.checkout>
             <test.build-directory>${project.build.directory}</test.build-directory>
+            <test.maven-repository>${settings.localRepository}</test.maven-repository>
             <test.thin-jar>${jar.prefix}.jar</test.thin-jar>
             <test.all-jar>${jar.prefix}-all.jar</test.all-jar>
             <test.bundle-jar>${bundle.jar}</test.bundle-jar>
