@@ -69,7 +69,7 @@
     <dependency>
       <groupId>com.google.cloud.bigdataoss</groupId>
       <artifactId>gcs-connector</artifactId>
-      <version>4.0.4</version>
+      <version>hadoop3-2.2.26</version>
       <classifier>shaded</classifier>
       <scope>test</scope>
       <exclusions>

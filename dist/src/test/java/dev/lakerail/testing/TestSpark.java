@@ -37,6 +37,7 @@ final class TestSpark {
   private static SparkSession newRoot(List<String> extensions) {
     SparkConf conf = new SparkConf();
     QUICK_START.forEach(conf::set);
+    TestEmulator.hadoopConf().forEach(conf::set);
     conf.set("spark.sql.warehouse.dir", Scratch.folder("warehouse").toString());
     SparkContext.getOrCreate(conf);
     SparkSession.clearActiveSession();

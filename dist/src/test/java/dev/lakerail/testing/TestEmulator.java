@@ -1,0 +1,49 @@
+package dev.lakerail.testing;
+
+import dev.lakerail.emulator.Emulator;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.Map;
+
+/** The one emulator of the test JVM. Its admin is the JVM's default Google identity. */
+final class TestEmulator {
+  static final Emulator INSTANCE = start();
+
+  private TestEmulator() {}
+
+  /** Spark settings that point Hadoop's {@code gs://} file system, Google's connector, at it. */
+  static Map<String, String> hadoopConf() {
+    String prefix = "spark.hadoop.fs.gs.";
+    return Map.of(
+        prefix + "impl",
+        "com.google.cloud.hadoop.fs.gcs.GoogleHadoopFileSystem",
+        prefix + "storage.root.url",
+        INSTANCE.storageUri() + "/",
+        prefix + "auth.service.account.json.keyfile",
+        INSTANCE.admin().keyFile().toString(),
+        prefix + "token.server.url",
+        INSTANCE.tokenUri(),
+        prefix + "implicit.dir.repair.enable",
+        "false",
+        prefix + "outputstream.upload.chunk.size",
+        "8388608");
+  }
+
+  private static Emulator start() {
+    // Stock Iceberg's FileIO takes no key file but this one.
+    Path defaultKey = Build.directory().resolve("default-credentials.json");
+    if (!defaultKey.toString().equals(System.getenv("GOOGLE_APPLICATION_CREDENTIALS"))) {
+      throw new IllegalStateException("Run this test by mvn verify, which keeps it off Google.");
+    }
+    Emulator emulator = Emulator.start();
+    Runtime.getRuntime().addShutdownHook(new Thread(emulator::close));
+    try {
+      Files.write(defaultKey, Files.readAllBytes(emulator.admin().keyFile()));
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
+    return emulator;
+  }
+}
