@@ -1,0 +1,28 @@
+package dev.lakerail.spark;
+
+import dev.lakerail.connect.ClassPathCheck;
+import org.apache.iceberg.spark.extensions.IcebergSparkSessionExtensions;
+import org.apache.spark.sql.SparkSessionExtensions;
+import scala.runtime.AbstractFunction1;
+import scala.runtime.BoxedUnit;
+
+/**
+ * Iceberg's session extensions, and Lakerail's statements. The guards work without it.
+ *
+ * <pre>spark.sql.extensions  dev.lakerail.spark.LakerailExtensions</pre>
+ */
+public final class LakerailExtensions extends AbstractFunction1<SparkSessionExtensions, BoxedUnit> {
+  @Override
+  public BoxedUnit apply(SparkSessionExtensions extensions) {
+    // Iceberg's parser goes on top: its procedures look for it as the session's own.
+    extensions.injectParser(LakerailParser::new);
+    try {
+      new IcebergSparkSessionExtensions().apply(extensions);
+    } catch (LinkageError e) {
+      // Spark would reduce this to a warning that names one class.
+      ClassPathCheck.verify();
+      throw e;
+    }
+    return BoxedUnit.UNIT;
+  }
+}

@@ -1,0 +1,21 @@
+package dev.lakerail.guard;
+
+import java.io.Serializable;
+import java.util.List;
+import org.apache.iceberg.util.SerializableFunction;
+
+/** What the guards need from the query engine that they run in. */
+public interface Engine {
+  String user();
+
+  String applicationId();
+
+  /** Shows a line where the engine's users watch their jobs. */
+  void showProgress(String line);
+
+  boolean hasExecutors();
+
+  /** One task an input. The results are in the order of the inputs. */
+  <T extends Serializable, R> List<R> onExecutors(
+      String activity, List<T> inputs, SerializableFunction<T, R> work);
+}

@@ -1,0 +1,161 @@
+package dev.lakerail.guard;
+
+import dev.lakerail.connect.ForwardingCatalog;
+import dev.lakerail.names.NamespaceMap;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.LinkedHashMap;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import org.apache.iceberg.HasTableOperations;
+import org.apache.iceberg.Table;
+import org.apache.iceberg.TableMetadata;
+import org.apache.iceberg.catalog.Catalog;
+import org.apache.iceberg.catalog.Namespace;
+import org.apache.iceberg.catalog.TableIdentifier;
+import org.apache.iceberg.exceptions.NamespaceNotEmptyException;
+import org.apache.iceberg.exceptions.NoSuchNamespaceException;
+import org.apache.iceberg.relocated.com.google.common.base.Splitter;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** The guard as an Iceberg catalog. Nothing that is called at this layer deletes a file. */
+final class GuardedCatalog extends ForwardingCatalog {
+  private static final Logger LOG = LoggerFactory.getLogger(GuardedCatalog.class);
+
+  private final Context context;
+  private final NamespaceMap map;
+
+  GuardedCatalog(Catalog mapped, NamespaceMap map, Context context) {
+    super(mapped);
+    this.context = context;
+    this.map = map;
+  }
+
+  @Override
+  public boolean dropTable(TableIdentifier identifier) {
+    return dropTable(identifier, true);
+  }
+
+  /**
+   * Ignores {@code purge}: it is the default of the method above, and the service ignores it too.
+   */
+  @Override
+  public boolean dropTable(TableIdentifier identifier, boolean purge) {
+    if (!guards(identifier.namespace())) {
+      return super.dropTable(identifier, purge);
+    }
+    try {
+      return Drops.drop(context, map.toService(identifier));
+    } finally {
+      invalidateTable(identifier);
+    }
+  }
+
+  @Override
+  public Table registerTable(TableIdentifier identifier, String metadataFileLocation) {
+    return registered(identifier, super.registerTable(identifier, metadataFileLocation));
+  }
+
+  @Override
+  public Table registerTable(
+      TableIdentifier identifier, String metadataFileLocation, boolean overwrite) {
+    return registered(identifier, super.registerTable(identifier, metadataFileLocation, overwrite));
+  }
+
+  private Table registered(TableIdentifier identifier, Table table) {
+    if (guards(identifier.namespace())) {
+      voidRecords(map.toService(identifier), ((HasTableOperations) table).operations().current());
+    }
+    return table;
+  }
+
+  /** A record is in the table's new namespace, or in the one that its location is named after. */
+  private void voidRecords(TableIdentifier table, TableMetadata metadata) {
+    Set<String> namespaces = new LinkedHashSet<>(List.of(Names.namespaceOf(table)));
+    List<String> segments = Splitter.on('/').omitEmptyStrings().splitToList(metadata.location());
+    List<String> above =
+        segments.subList(Math.max(2, segments.size() - 3), Math.max(2, segments.size() - 1));
+    if (Collections.disjoint(namespaces, above)) {
+      namespaces.addAll(above);
+    }
+    for (String namespace : namespaces) {
+      try {
+        new Trash(context, context.service)
+            .tidyAfterRegister(NamespaceState.read(context.service, namespace), metadata);
+      } catch (RuntimeException e) {
+        LOG.debug(
+            "No trash to tidy in {}; the sweep deletes nothing of a live table either way",
+            namespace,
+            e);
+      }
+    }
+  }
+
+  @Override
+  public Map<String, String> loadNamespaceMetadata(Namespace namespace) {
+    Map<String, String> properties = new LinkedHashMap<>(super.loadNamespaceMetadata(namespace));
+    properties.keySet().removeIf(key -> key.startsWith(TrashRecord.KEY_PREFIX));
+    return properties;
+  }
+
+  @Override
+  public boolean dropNamespace(Namespace namespace) {
+    if (!guards(namespace)) {
+      return super.dropNamespace(namespace);
+    }
+    NamespaceState state;
+    try {
+      state = NamespaceState.read(context.service, map.toService(namespace).level(0));
+    } catch (NoSuchNamespaceException e) {
+      return false;
+    }
+    String name = context.names.namespace(state.name);
+    Optional<RuntimeException> refusal =
+        Protection.ofNamespace(name, name, state.properties).or(() -> occupants(state, name));
+    if (refusal.isPresent()) {
+      throw context.log.namespaceLine(state.name).refused(refusal.get());
+    }
+    // Logged first: once the namespace is gone, these lines are all that is left of its records.
+    state.records.forEach(
+        record ->
+            new Trash(context, context.service)
+                .logForgotten(record, "its namespace is being dropped"));
+    boolean dropped = super.dropNamespace(namespace);
+    context.log.namespaceLine(state.name).write(dropped ? "dropped" : "missing");
+    return dropped;
+  }
+
+  private Optional<RuntimeException> occupants(NamespaceState state, String name) {
+    List<String> occupants = new ArrayList<>();
+    Listings.tables(context.service, state.name).forEach(table -> occupants.add("table " + table));
+    state
+        .matching(record -> record.state() == TrashRecord.State.GRACE && !record.isDue())
+        .forEach(
+            record ->
+                occupants.add(
+                    record.table().name()
+                        + ", purged and in its grace until "
+                        + record.purgeAfter()));
+    state.newerRecords.forEach(id -> occupants.add("trash record " + id + ", of a later release"));
+    if (occupants.isEmpty()) {
+      return Optional.empty();
+    }
+    return Optional.of(
+        new NamespaceNotEmptyException(
+            "%s",
+            GuardError.NAMESPACE_NOT_EMPTY.message(
+                "Namespace %s is not empty: it holds %s. Nothing was changed; CASCADE is ignored,"
+                    + " as in Iceberg. Drop each table, and run UNDROP TABLE or PURGE DROPPED TABLE"
+                    + " for each purge in its grace.",
+                name, Text.some(occupants))));
+  }
+
+  /** The service has one level, so any other name is the next layer's to refuse. */
+  boolean guards(Namespace namespace) {
+    return context.settings.mode != GuardSettings.Mode.OFF && namespace.length() == 1;
+  }
+}

@@ -1,0 +1,35 @@
+package dev.lakerail.guard;
+
+import dev.lakerail.connect.Page;
+import dev.lakerail.connect.Service;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Set;
+import java.util.TreeSet;
+import java.util.function.Consumer;
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
+
+/** Follows a listing through its pages. */
+final class Listings {
+  private Listings() {}
+
+  /** Gives each name, and returns the places that the service could not reach. */
+  static List<String> forEach(Function<@Nullable String, Page> pages, Consumer<String> names) {
+    List<String> unreachable = new ArrayList<>();
+    String token = null;
+    do {
+      Page page = pages.apply(token);
+      page.names().forEach(names);
+      unreachable.addAll(page.unreachable());
+      token = page.nextToken();
+    } while (token != null);
+    return unreachable;
+  }
+
+  static Set<String> tables(Service service, String namespace) {
+    Set<String> names = new TreeSet<>();
+    forEach(token -> service.tables(namespace, token), names::add);
+    return names;
+  }
+}

@@ -1,0 +1,107 @@
+package dev.lakerail.guard;
+
+import java.util.Map;
+import org.apache.iceberg.HasTableOperations;
+import org.apache.iceberg.Table;
+import org.apache.iceberg.TableMetadata;
+import org.apache.iceberg.catalog.TableIdentifier;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** The files that one maintenance call wants to delete, put through the same check as a purge's. */
+public final class Maintenance {
+  private static final Logger LOG = LoggerFactory.getLogger(Maintenance.class);
+
+  private final Context context;
+  private final String procedure;
+  private final TableIdentifier table;
+  private final Table loaded;
+  private final Inventory candidates = new Inventory();
+  private boolean hasOrphans;
+  private @Nullable Plan plan;
+
+  Maintenance(Context context, String procedure, TableIdentifier table, Table loaded) {
+    this.context = context;
+    this.procedure = procedure;
+    this.table = table;
+    this.loaded = loaded;
+  }
+
+  public void propose(FileKind kind, String path) {
+    hasOrphans |= kind == FileKind.ORPHAN;
+    candidates.add(new StoredFile(kind, path, StoredFile.UNKNOWN_SIZE));
+  }
+
+  /** Checks the proposed files, if there are any, and warns of those that have to stay. */
+  public void check() {
+    if (candidates.isEmpty()) {
+      return;
+    }
+    String folder = StoragePaths.folder(loaded.location());
+    References references =
+        References.find(context, scan(folder), folder, loaded.io(), this::isItself);
+    if (hasOrphans) {
+      references.addOwnClaim(table);
+    }
+    if (references.gaps.isEmpty()) {
+      plan = new Plan(candidates, folder, references.claims, context.names);
+      FileRow.describeKept(plan.rows())
+          .ifPresent(
+              kept -> LOG.warn("{} on {} keeps {}.", procedure, context.names.table(table), kept));
+    } else {
+      String why = Gap.describe(references.gaps);
+      line().reason(why).write("deferred");
+      LOG.warn(
+          "{}",
+          GuardError.PURGE_UNCHECKED.message(
+              "%s on %s deletes no file, since %s. Someone who may read the whole scope can delete"
+                  + " them with remove_orphan_files.",
+              procedure, context.names.table(table), why));
+    }
+  }
+
+  private boolean isItself(Neighbour neighbour) {
+    return neighbour.record == null
+        ? neighbour.table.equals(table)
+        : neighbour.record.isLeftOverFrom(table, metadata());
+  }
+
+  private Neighbourhood scan(String folder) {
+    Scopes scopes = new Scopes(context, table);
+    boolean alone =
+        scopes.mayBeAlone()
+            && scopes.isAlone(folder, Target.readNamespace(context.service, table).orElse(null));
+    return alone ? Neighbourhood.unscanned() : scopes.scanForMaintenance();
+  }
+
+  /** Whether the check has cleared one of the proposed files. */
+  public boolean mayDelete(String path) {
+    return plan != null
+        && plan.mayDelete(new StoredFile(FileKind.ORPHAN, path, StoredFile.UNKNOWN_SIZE));
+  }
+
+  /** Deletes what the check has cleared, and returns the counts. */
+  public Map<FileKind, Long> delete() {
+    if (plan == null) {
+      return Map.of();
+    }
+    Deletion deletion = Deletion.run(context, plan, loaded.io());
+    deletion.counted(line()).write(deletion.isComplete() ? "deleted" : "failed");
+    if (!deletion.isComplete()) {
+      throw GuardError.PURGE_INCOMPLETE.exception(
+          "%s on %s could not delete all of its files: %s. The table is sound. Remove the cause,"
+              + " then run remove_orphan_files.",
+          procedure, context.names.table(table), deletion.describeFailure());
+    }
+    return deletion.deleted();
+  }
+
+  private TableMetadata metadata() {
+    return ((HasTableOperations) loaded).operations().current();
+  }
+
+  private AuditLog.Line line() {
+    return context.log.line(procedure, table, metadata().metadataFileLocation());
+  }
+}

@@ -1,0 +1,100 @@
+package dev.lakerail.guard;
+
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.Comparator;
+import java.util.HashMap;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.NavigableMap;
+import java.util.Set;
+import java.util.TreeMap;
+import java.util.stream.Collectors;
+import org.apache.iceberg.catalog.TableIdentifier;
+
+/** What a scan found, indexed by folder. Immutable. */
+final class Neighbourhood {
+  final Instant scannedAt;
+  final List<Neighbour> neighbours;
+
+  /** Listed, but the service says that their metadata file is gone. */
+  final Set<TableIdentifier> unloadable;
+
+  /** Listed, but loading them failed. Each has a gap. */
+  final Set<TableIdentifier> unread;
+
+  final List<Gap> gaps;
+
+  /** The namespaces whose tables were all listed. */
+  final Map<String, NamespaceState> namespaces;
+
+  private final NavigableMap<String, List<Neighbour>> byReachedFolder = new TreeMap<>();
+  private final Map<String, List<Neighbour>> liveByUuid = new HashMap<>();
+  private final List<Neighbour> ofUnknownReach = new ArrayList<>();
+
+  Neighbourhood(
+      Instant scannedAt,
+      Collection<Neighbour> neighbours,
+      Set<TableIdentifier> unloadable,
+      Set<TableIdentifier> unread,
+      Collection<Gap> gaps,
+      Map<String, NamespaceState> namespaces) {
+    this.scannedAt = scannedAt;
+    this.neighbours =
+        neighbours.stream()
+            .sorted(Comparator.comparing(neighbour -> neighbour.table.toString()))
+            .collect(Collectors.toUnmodifiableList());
+    this.unloadable = Set.copyOf(unloadable);
+    this.unread = Set.copyOf(unread);
+    this.gaps = List.copyOf(gaps);
+    this.namespaces = Map.copyOf(namespaces);
+    for (Neighbour neighbour : this.neighbours) {
+      neighbour
+          .reachedFolders()
+          .forEach(
+              folder ->
+                  byReachedFolder
+                      .computeIfAbsent(folder, key -> new ArrayList<>(1))
+                      .add(neighbour));
+      if (neighbour.isLive()) {
+        liveByUuid.computeIfAbsent(neighbour.uuid, key -> new ArrayList<>(1)).add(neighbour);
+      }
+      if (neighbour.foreignFolders == null) {
+        ofUnknownReach.add(neighbour);
+      }
+    }
+  }
+
+  static Neighbourhood unscanned(Gap... gaps) {
+    return new Neighbourhood(Time.now(), List.of(), Set.of(), Set.of(), List.of(gaps), Map.of());
+  }
+
+  /** The tables that reach into a folder, or reach a folder above it. */
+  Set<Neighbour> near(String folder) {
+    Set<Neighbour> near = reachingInto(folder);
+    StoragePaths.ancestors(folder)
+        .forEach(above -> near.addAll(byReachedFolder.getOrDefault(above, List.of())));
+    return near;
+  }
+
+  Set<Neighbour> reachingInto(String folder) {
+    Set<Neighbour> inside = new LinkedHashSet<>();
+    byReachedFolder.subMap(folder, folder + Character.MAX_VALUE).values().forEach(inside::addAll);
+    return inside;
+  }
+
+  /** A record may name a folder in place of all those under it. */
+  boolean isReachedByARecord(String folder) {
+    return !byReachedFolder.getOrDefault(folder, List.of()).stream().allMatch(Neighbour::isLive);
+  }
+
+  List<Neighbour> ofUnknownReach() {
+    return ofUnknownReach;
+  }
+
+  List<Neighbour> liveWithUuid(String uuid) {
+    return liveByUuid.getOrDefault(uuid, List.of());
+  }
+}

@@ -1,0 +1,130 @@
+package dev.lakerail.guard;
+
+import dev.lakerail.connect.LoadedTable;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+import java.util.concurrent.Future;
+import org.apache.iceberg.TableMetadata;
+import org.apache.iceberg.catalog.TableIdentifier;
+import org.jspecify.annotations.Nullable;
+
+/** Gathers the facts about a live table's purge, and has them judged. Reads only. */
+final class PurgeCheck implements AutoCloseable {
+  private final Context context;
+  private final TableIdentifier table;
+  private final Set<PurgeOption> options;
+  private final Scopes scopes;
+  private @Nullable Future<Neighbourhood> scan;
+
+  /** Starts the scan at once where it is sure to be needed, to overlap the table's own reads. */
+  PurgeCheck(Context context, TableIdentifier table, Set<PurgeOption> options) {
+    this.context = context;
+    this.table = table;
+    this.options = options;
+    this.scopes = new Scopes(context, table);
+    if (!scopes.mayBeAlone() && !hasGrace()) {
+      scan = Parallel.start(scopes::scanForDrop);
+    }
+  }
+
+  boolean keepsShared() {
+    return options.contains(PurgeOption.KEEP_SHARED)
+        || context.settings.whenShared == GuardSettings.WhenShared.KEEP;
+  }
+
+  private boolean hasGrace() {
+    return !context.settings.grace.isZero() && !context.settings.scratch.matches(table);
+  }
+
+  Verdict judge(Target target, LoadedTable loaded) {
+    TableMetadata metadata = loaded.metadata();
+    Optional<RuntimeException> forbidden =
+        target
+            .protection(context)
+            .or(() -> Protection.againstPurge(context.names.table(table), metadata.properties()));
+    if (forbidden.isPresent()) {
+      return Verdict.refuse(forbidden.get(), null);
+    }
+    String folder = StoragePaths.folder(metadata.location());
+    Future<Inventory> files = Parallel.start(() -> readFiles(loaded));
+    try {
+      if (hasGrace()) {
+        return Verdict.of(
+            Verdict.Action.GRACE,
+            "lakerail.purge.grace: the sweep checks and deletes them after "
+                + Time.now().plus(context.settings.grace),
+            uncheckedPlan(files, folder));
+      }
+      if (target.namespace == null) {
+        return Verdict.unchecked(
+            context,
+            table,
+            "its namespace, which may protect it, can't be read without biglake.namespaces.get",
+            uncheckedPlan(files, folder));
+      }
+      Neighbourhood neighbours =
+          scopes.isAlone(folder, target.namespace)
+              ? Neighbourhood.unscanned()
+              : scan == null ? scopes.scanForDrop() : Parallel.join(scan);
+      References references =
+          References.find(
+              context,
+              neighbours,
+              folder,
+              loaded.io(),
+              neighbour ->
+                  neighbour.record != null && neighbour.record.isLeftOverFrom(table, metadata));
+      if (!references.gaps.isEmpty()) {
+        return Verdict.unchecked(
+            context, table, Gap.describe(references.gaps), uncheckedPlan(files, folder));
+      }
+      return judgeFiles(files, folder, references);
+    } finally {
+      files.cancel(true);
+    }
+  }
+
+  private Verdict judgeFiles(Future<Inventory> files, String folder, References references) {
+    Inventory inventory;
+    try {
+      inventory = Parallel.join(files);
+    } catch (RuntimeException e) {
+      return Verdict.unchecked(
+          context, table, "its own files can't be read (" + Text.cause(e) + ")", null);
+    }
+    return Verdict.checked(
+        context,
+        table,
+        new Plan(inventory, folder, references.claims, context.names),
+        keepsShared(),
+        references.caveat());
+  }
+
+  /** The metadata file, not the service's rendering of it, says what there is to delete. */
+  private Inventory readFiles(LoadedTable loaded) {
+    TableMetadata stored =
+        MetadataFiles.metadata(loaded.io(), loaded.metadata().metadataFileLocation())
+            .orElse(loaded.metadata());
+    return TableFiles.toPurge(context, stored, loaded.io());
+  }
+
+  /** Counts for a dry run or a receipt. A statement that shows none doesn't wait for them. */
+  private @Nullable Plan uncheckedPlan(Future<Inventory> files, String folder) {
+    try {
+      return options.isEmpty()
+          ? null
+          : new Plan(Parallel.join(files), folder, List.of(), context.names);
+    } catch (RuntimeException e) {
+      Parallel.checkCancelled();
+      return null;
+    }
+  }
+
+  @Override
+  public void close() {
+    if (scan != null) {
+      scan.cancel(true);
+    }
+  }
+}

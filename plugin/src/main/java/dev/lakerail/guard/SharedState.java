@@ -1,0 +1,68 @@
+package dev.lakerail.guard;
+
+import dev.lakerail.connect.Service;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.locks.ReentrantLock;
+import org.apache.iceberg.relocated.com.google.common.hash.HashCode;
+import org.apache.iceberg.shaded.com.github.benmanes.caffeine.cache.Cache;
+import org.apache.iceberg.shaded.com.github.benmanes.caffeine.cache.Caffeine;
+
+/** What all sessions of one JVM share for a catalog and an identity, since none is ever closed. */
+final class SharedState {
+  private static final Duration MEMORY = Duration.ofHours(1);
+  private static final Cache<String, SharedState> ALL =
+      Caffeine.newBuilder()
+          .executor(Runnable::run)
+          .expireAfterAccess(MEMORY.multipliedBy(2))
+          .build();
+
+  final ReadShare readShare = new ReadShare();
+
+  /** By owner and manifest, which never changes: the foreign folders that it reaches. */
+  final Cache<HashCode, Set<String>> reach =
+      Caffeine.newBuilder()
+          .executor(Runnable::run)
+          .maximumWeight(500_000)
+          .<HashCode, Set<String>>weigher((key, folders) -> 1 + 2 * folders.size())
+          .build();
+
+  /** By scope: why it is too large for a DROP to check. */
+  final Recent<String> oversized = new Recent<>();
+
+  /** By scope: the scan that maintenance calls share. */
+  final Recent<Neighbourhood> scans = new Recent<>();
+
+  /** By namespace: that a sweep for room in its trash made none. */
+  final Recent<Boolean> fruitlessSweeps = new Recent<>();
+
+  /** Held while a shared scan is made, so that concurrent calls wait for it. */
+  final ReentrantLock scanning = new ReentrantLock();
+
+  static SharedState of(Service service) {
+    return Objects.requireNonNull(ALL.get(service.key(), key -> new SharedState()));
+  }
+
+  /** Values that hold for an hour. */
+  static final class Recent<V> {
+    private final Map<String, Map.Entry<Instant, V>> values = new ConcurrentHashMap<>();
+
+    void put(String key, V value, Instant asOf) {
+      values.put(key, Map.entry(asOf, value));
+    }
+
+    Optional<V> get(String key) {
+      values.values().removeIf(entry -> Time.since(entry.getKey()).compareTo(MEMORY) >= 0);
+      return Optional.ofNullable(values.get(key)).map(Map.Entry::getValue);
+    }
+
+    void remove(String key) {
+      values.remove(key);
+    }
+  }
+}

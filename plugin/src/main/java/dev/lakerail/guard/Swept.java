@@ -1,0 +1,81 @@
+package dev.lakerail.guard;
+
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** One record on its way through a sweep. */
+final class Swept {
+  enum Outcome {
+    /** Nothing stands against it so far. */
+    OPEN,
+    /** It stays in the trash. */
+    HELD,
+    /** Its record goes, with its files deleted or never to be. */
+    CLEARED,
+    /** Some of its deletes failed. */
+    FAILED
+  }
+
+  final TrashRecord original;
+  TrashRecord record;
+  final NamespaceState namespace;
+  final boolean keepsShared;
+  Outcome outcome = Outcome.OPEN;
+  boolean deferred;
+
+  /** Whether any of its deletes may have been sent. */
+  boolean begun;
+
+  Inventory files = new Inventory();
+  @Nullable References references;
+  @Nullable Plan plan;
+
+  /** Why it is held or has failed. */
+  @Nullable RuntimeException problem;
+
+  List<FileRow> rows = List.of();
+  @Nullable Deletion deletion;
+
+  Swept(TrashRecord record, NamespaceState namespace, boolean keepsShared) {
+    this.original = record;
+    this.record = record;
+    this.namespace = namespace;
+    this.keepsShared = keepsShared || record.keepsShared();
+  }
+
+  boolean isOpen() {
+    return outcome == Outcome.OPEN;
+  }
+
+  /** Whether the sweep has changed the record of a table whose files it has left alone. */
+  boolean isWholeButHidden() {
+    return !record.value().equals(original.value())
+        && (!begun || (deletion != null && deletion.wasDeniedThroughout()));
+  }
+
+  void refuse(RuntimeException refusal) {
+    outcome = Outcome.HELD;
+    problem = refusal;
+    rows = Verdict.refuse(refusal, plan).rows();
+  }
+
+  void defer(Names names, String why) {
+    deferred = true;
+    outcome = Outcome.HELD;
+    problem =
+        GuardError.PURGE_UNCHECKED.exception(
+            "Cannot purge dropped table %s now, since %s. No file was deleted. Run the sweep again"
+                + " as someone who may read the whole scope, update the namespace, and read and"
+                + " delete its objects.",
+            names.drop(record), why);
+    rows = List.of(FileRow.whole(FileRow.Verdict.DEFER, why));
+  }
+
+  void forget(String why) {
+    outcome = Outcome.CLEARED;
+    rows =
+        List.of(
+            FileRow.whole(
+                FileRow.Verdict.KEEP, "the record is forgotten, and no file deleted: " + why));
+  }
+}

@@ -1,0 +1,124 @@
+package dev.lakerail.spark;
+
+import dev.lakerail.connect.CatalogSettings;
+import dev.lakerail.connect.ClassPathCheck;
+import dev.lakerail.connect.Connection;
+import dev.lakerail.guard.Guard;
+import dev.lakerail.guard.GuardSettings;
+import dev.lakerail.guard.PurgeOption;
+import java.util.List;
+import java.util.Locale;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.Set;
+import org.apache.iceberg.catalog.Catalog;
+import org.apache.iceberg.spark.PathIdentifier;
+import org.apache.iceberg.spark.SparkUtil;
+import org.apache.spark.sql.SparkSession;
+import org.apache.spark.sql.connector.catalog.Identifier;
+import org.apache.spark.sql.util.CaseInsensitiveStringMap;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Iceberg's Spark catalog for Google Cloud's Lakehouse runtime catalog. It needs one property, and
+ * looks before it deletes.
+ *
+ * <pre>
+ * spark.sql.catalog.lake            dev.lakerail.spark.LakerailCatalog
+ * spark.sql.catalog.lake.warehouse  bl://projects/acme-data/catalogs/acme-lake
+ * </pre>
+ *
+ * <p>It is a subclass because Iceberg and OpenLineage test for {@code instanceof SparkCatalog}.
+ */
+public class LakerailCatalog extends ProcedureAdapter {
+  private static final String DROP_TABLE_EXEC =
+      "org.apache.spark.sql.execution.datasources.v2.DropTableExec";
+
+  private @Nullable Connection connection;
+  private @Nullable Guard guard;
+
+  @Override
+  protected Catalog buildIcebergCatalog(String name, CaseInsensitiveStringMap options) {
+    ClassPathCheck.verify();
+    SparkSession spark = SparkSession.active();
+    SessionSettings session = new SessionSettings(spark, name);
+    CatalogSettings settings =
+        CatalogSettings.parse(name, session.typed(options.asCaseSensitiveMap()), GuardSettings.ALL);
+    connection = Connection.open(settings, SparkUtil.hadoopConfCatalogOverrides(spark, name));
+    guard =
+        new Guard(name, settings.properties(), connection, new SparkEngine(spark.sparkContext()));
+    session.publish(connection.properties());
+    return guard.catalog();
+  }
+
+  /** Stock reads this property before Lakerail can clean it of quotes and spaces. */
+  @Override
+  public String[] defaultNamespace() {
+    String namespace = connection().properties().get("default-namespace");
+    return namespace == null ? super.defaultNamespace() : namespace.split("\\.", -1);
+  }
+
+  /**
+   * Spark drops only what exists, and a table whose metadata file is gone shows in listings alone.
+   * A listing costs a request for each hundred tables, so CREATE and the rest go without.
+   */
+  @Override
+  public boolean tableExists(Identifier ident) {
+    return super.tableExists(ident)
+        || (guards(ident) && isAskedByDrop() && guard().isListed(buildIdentifier(ident)));
+  }
+
+  private static boolean isAskedByDrop() {
+    return StackWalker.getInstance()
+        .walk(
+            frames ->
+                frames.limit(10).anyMatch(frame -> frame.getClassName().equals(DROP_TABLE_EXEC)));
+  }
+
+  /** A refusal is thrown, since Spark takes {@code false} for success. */
+  @Override
+  public boolean purgeTable(Identifier ident) {
+    return guards(ident) ? !purge(ident, Set.of()).isEmpty() : super.purgeTable(ident);
+  }
+
+  @Override
+  public boolean dropTable(Identifier ident) {
+    try {
+      return super.dropTable(ident);
+    } finally {
+      invalidateTable(ident);
+    }
+  }
+
+  @Override
+  Optional<GuardedProcedure> guardedProcedure(Identifier ident) {
+    switch (ident.name().toLowerCase(Locale.ROOT)) {
+      case ExpireSnapshots.NAME:
+        return Optional.of(new ExpireSnapshots(this));
+      case RemoveOrphanFiles.NAME:
+        return Optional.of(new RemoveOrphanFiles(this));
+      default:
+        return Optional.empty();
+    }
+  }
+
+  List<List<Object>> purge(Identifier ident, Set<PurgeOption> options) {
+    try {
+      return guard().purge(buildIdentifier(ident), options);
+    } finally {
+      invalidateTable(ident);
+    }
+  }
+
+  boolean guards(Identifier ident) {
+    return !(ident instanceof PathIdentifier) && guard().guards(buildIdentifier(ident));
+  }
+
+  Guard guard() {
+    return Objects.requireNonNull(guard, "the catalog is not initialized");
+  }
+
+  Connection connection() {
+    return Objects.requireNonNull(connection, "the catalog is not initialized");
+  }
+}

@@ -1,0 +1,58 @@
+package dev.lakerail.spark;
+
+import dev.lakerail.guard.Engine;
+import java.io.Serializable;
+import java.util.List;
+import java.util.function.Supplier;
+import org.apache.iceberg.util.SerializableFunction;
+import org.apache.spark.SparkContext;
+import org.apache.spark.api.java.JavaSparkContext;
+
+/** Spark, as the guards see it. */
+final class SparkEngine implements Engine {
+  private static final String JOB_DESCRIPTION = "spark.job.description";
+
+  private final JavaSparkContext spark;
+
+  SparkEngine(SparkContext spark) {
+    this.spark = JavaSparkContext.fromSparkContext(spark);
+  }
+
+  @Override
+  public String user() {
+    return spark.sparkUser();
+  }
+
+  @Override
+  public String applicationId() {
+    return spark.sc().applicationId();
+  }
+
+  /** A job with no partitions takes no executor, and is listed on the UI's first page. */
+  @Override
+  public void showProgress(String line) {
+    described(line, () -> spark.emptyRDD().count());
+  }
+
+  @Override
+  public boolean hasExecutors() {
+    return !spark.isLocal();
+  }
+
+  @Override
+  public <T extends Serializable, R> List<R> onExecutors(
+      String activity, List<T> inputs, SerializableFunction<T, R> work) {
+    return described(
+        activity, () -> spark.parallelize(inputs, inputs.size()).map(work::apply).collect());
+  }
+
+  private <T> T described(String description, Supplier<T> job) {
+    String before = spark.getLocalProperty(JOB_DESCRIPTION);
+    spark.setJobDescription(description);
+    try {
+      return job.get();
+    } finally {
+      spark.setJobDescription(before);
+    }
+  }
+}

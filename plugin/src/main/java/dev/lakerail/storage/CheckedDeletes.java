@@ -1,0 +1,150 @@
+package dev.lakerail.storage;
+
+import com.google.cloud.BatchResult;
+import com.google.cloud.storage.BlobId;
+import com.google.cloud.storage.Storage;
+import com.google.cloud.storage.StorageBatch;
+import com.google.cloud.storage.StorageException;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.Set;
+import java.util.concurrent.ThreadLocalRandom;
+import java.util.stream.Collectors;
+import org.apache.iceberg.exceptions.NoSuchTableException;
+import org.apache.iceberg.io.FileIO;
+
+/**
+ * Deletes files and says which of them failed. {@code GCSFileIO.deleteFiles} discards each object's
+ * result, and Google's client retries neither a delete nor a part of a batch.
+ */
+public final class CheckedDeletes {
+  /** The most calls that Cloud Storage takes in one batch. */
+  public static final int BATCH_SIZE = 100;
+
+  private static final int ATTEMPTS = 6;
+  private static final long FIRST_PAUSE_MILLIS = 250;
+  private static final int NO_STATUS = 0;
+  private static final Set<Integer> WORTH_RETRYING =
+      Set.of(NO_STATUS, 408, 429, 500, 502, 503, 504);
+
+  private CheckedDeletes() {}
+
+  /** Deletes one batch, and returns the failures by path. A file that is already gone is none. */
+  public static Map<String, Failure> delete(FileIO io, List<String> paths)
+      throws InterruptedException {
+    if (!(io instanceof RenewingFileIO)) {
+      return deleteOneByOne(io, paths);
+    }
+    Map<String, Failure> failures = new LinkedHashMap<>();
+    List<String> open = paths;
+    for (int attempt = 0; attempt < ATTEMPTS && !open.isEmpty(); attempt++) {
+      if (attempt > 0) {
+        long pause = FIRST_PAUSE_MILLIS << (attempt - 1);
+        Thread.sleep(pause + ThreadLocalRandom.current().nextLong(pause));
+      }
+      open.forEach(failures::remove);
+      sendBatch((RenewingFileIO) io, open, failures);
+      open =
+          failures.values().stream()
+              .filter(failure -> WORTH_RETRYING.contains(failure.status))
+              .map(failure -> failure.path)
+              .collect(Collectors.toList());
+    }
+    return failures;
+  }
+
+  /** The files of one table share a token, so the first one's client serves all. */
+  private static void sendBatch(
+      RenewingFileIO io, List<String> paths, Map<String, Failure> failures) {
+    Storage.BlobSourceOption[] options =
+        io.userProject().stream()
+            .map(Storage.BlobSourceOption::userProject)
+            .toArray(Storage.BlobSourceOption[]::new);
+    Map<String, BatchResult<Boolean, StorageException>> results = new LinkedHashMap<>();
+    try {
+      StorageBatch batch = io.client(paths.get(0)).batch();
+      paths.forEach(path -> results.put(path, batch.delete(blob(path), options)));
+      batch.submit();
+    } catch (RuntimeException e) {
+      paths.forEach(path -> failures.put(path, new Failure(path, e)));
+      return;
+    }
+    results.forEach(
+        (path, result) -> {
+          try {
+            result.get();
+          } catch (RuntimeException e) {
+            failures.put(path, new Failure(path, e));
+          }
+        });
+  }
+
+  /** The object's name is kept to the letter; only the scheme and the bucket know no case. */
+  private static BlobId blob(String path) {
+    int bucket = path.indexOf("://") + "://".length();
+    int slash = path.indexOf('/', bucket);
+    return BlobId.of(
+        path.substring(bucket, slash).toLowerCase(Locale.ROOT), path.substring(slash + 1));
+  }
+
+  /**
+   * {@code HadoopFileIO} reports no failed delete either, so each file is looked for afterwards.
+   */
+  private static Map<String, Failure> deleteOneByOne(FileIO io, List<String> paths) {
+    Map<String, Failure> failures = new LinkedHashMap<>();
+    for (String path : paths) {
+      try {
+        io.deleteFile(path);
+        if (io.newInputFile(path).exists()) {
+          throw new IllegalStateException("the file is still there");
+        }
+      } catch (RuntimeException e) {
+        failures.put(path, new Failure(path, e));
+      }
+    }
+    return failures;
+  }
+
+  /** Why one file was not deleted. */
+  public static final class Failure {
+    private final String path;
+    private final int status;
+    private final String message;
+
+    private Failure(String path, RuntimeException cause) {
+      this.path = path;
+      this.status = status(cause);
+      this.message = String.valueOf(cause.getMessage()).replaceAll("\\s+", " ");
+    }
+
+    /**
+     * A token that can't be renewed because its table is gone counts as one that storage refused.
+     */
+    private static int status(RuntimeException failure) {
+      for (Throwable cause = failure; cause != null; cause = cause.getCause()) {
+        if (cause instanceof NoSuchTableException) {
+          return 401;
+        }
+      }
+      return failure instanceof StorageException
+          ? ((StorageException) failure).getCode()
+          : NO_STATUS;
+    }
+
+    public boolean isUnauthenticated() {
+      return status == 401;
+    }
+
+    /** Whether the delete certainly did not happen. */
+    public boolean isDenial() {
+      return status == 401 || status == 403;
+    }
+
+    @Override
+    public String toString() {
+      return path + ": " + (status == NO_STATUS ? "" : "HTTP " + status + " ") + message;
+    }
+  }
+}
