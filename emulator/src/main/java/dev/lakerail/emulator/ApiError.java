@@ -43,9 +43,7 @@ final class ApiError extends RuntimeException {
           416,
           "requestedRangeNotSatisfiable",
           429,
-          "rateLimitExceeded",
-          501,
-          "notImplemented");
+          "rateLimitExceeded");
 
   private final int status;
   private final ObjectNode error;

@@ -3,6 +3,7 @@ package dev.lakerail.emulator;
 import java.time.Duration;
 import java.util.List;
 import java.util.Set;
+import java.util.regex.Pattern;
 
 /**
  * One catalog's answers to what is not publicly established about the service, and its limits. Each
@@ -46,20 +47,32 @@ public final class Behavior {
   volatile boolean errorDetails = true;
   volatile boolean configPassesInWrongRegion = true;
   volatile boolean lookupTakesProjectNumber = true;
+  volatile boolean lookupNamesProjectId;
   volatile boolean acceptsShortWarehouse = true;
+  volatile Set<Call> catalogRequests = Set.of(Call.CONFIG, Call.LOOKUP, Call.LIST_NAMESPACES);
+  volatile Set<Call> missingEndpoints = Set.of();
   volatile boolean iamKnowsRegister = true;
   volatile boolean acceptsRegister = true;
+  volatile boolean registersAnyCatalogPath = true;
+  volatile boolean registersLiveTableId = true;
   volatile boolean ignoresParent = true;
+  volatile Pattern namespaceNames = Pattern.compile("[A-Za-z0-9_-]+");
   volatile int pageSize = 100;
   volatile Set<String> unreachable = Set.of();
   volatile NamespaceProperties namespaceProperties = NamespaceProperties.KEPT;
   volatile int maxNamespaceProperties = Integer.MAX_VALUE;
   volatile int maxPropertyKeyLength = Integer.MAX_VALUE;
   volatile int maxPropertyValueLength = Integer.MAX_VALUE;
+  volatile RateLimit namespaceUpdates = new RateLimit(0, Duration.ofMinutes(1));
+  volatile boolean losesConcurrentUpdates;
   volatile boolean nonEmptyNamespaceIsConflict;
   volatile boolean suffixesLocations = true;
   volatile int maxMetadataBytes = 1 << 20;
   volatile boolean limitsTableUpdates;
+  volatile int tableUpdateLimitStatus = 429;
+  volatile int tableRuleStatus = 400;
+  volatile int missingMetadataStatus = 404;
+  volatile boolean refusesManagedDrop = true;
 
   Behavior() {}
 
@@ -126,6 +139,24 @@ public final class Behavior {
     return this;
   }
 
+  /** Whether a lookup by project number answers with the project's id, or echoes the number. */
+  public Behavior lookupNamesProjectId(boolean value) {
+    lookupNamesProjectId = value;
+    return this;
+  }
+
+  /** The calls that spend {@code irc_catalog_requests}; any other GET or HEAD is a read. */
+  public Behavior catalogRequests(Call... calls) {
+    catalogRequests = Set.copyOf(List.of(calls));
+    return this;
+  }
+
+  /** Calls that config doesn't list and the service doesn't route: the list differs by project. */
+  public Behavior missingEndpoints(Call... calls) {
+    missingEndpoints = Set.copyOf(List.of(calls));
+    return this;
+  }
+
   /** Whether {@code bl://CATALOG} names this catalog. */
   public Behavior acceptsShortWarehouse(boolean value) {
     acceptsShortWarehouse = value;
@@ -141,6 +172,27 @@ public final class Behavior {
   /** Whether register works, or is answered with 400. */
   public Behavior acceptsRegister(boolean value) {
     acceptsRegister = value;
+    return this;
+  }
+
+  /**
+   * Whether register takes any path in the catalog's buckets, or as under {@code gs://} only one in
+   * {@code NAMESPACE/NAME/}.
+   */
+  public Behavior registersAnyCatalogPath(boolean value) {
+    registersAnyCatalogPath = value;
+    return this;
+  }
+
+  /** Whether register makes a second name for a live table, or is answered with 409. */
+  public Behavior registersLiveTableId(boolean value) {
+    registersLiveTableId = value;
+    return this;
+  }
+
+  /** The regular expression that a new namespace's name must match, but under {@code bq://}. */
+  public Behavior namespaceNames(String value) {
+    namespaceNames = Pattern.compile(value);
     return this;
   }
 
@@ -180,6 +232,18 @@ public final class Behavior {
     return this;
   }
 
+  /** Starts a fresh limit on property updates, over all namespaces; 0 is none. */
+  public Behavior namespaceUpdatesPerMinute(int value) {
+    namespaceUpdates = new RateLimit(value, Duration.ofMinutes(1));
+    return this;
+  }
+
+  /** Whether a property update undoes those made since it arrived, even of other keys. */
+  public Behavior losesConcurrentUpdates(boolean value) {
+    losesConcurrentUpdates = value;
+    return this;
+  }
+
   /** Whether dropping a namespace that has tables is answered with 409, or 400. */
   public Behavior nonEmptyNamespaceIsConflict(boolean value) {
     nonEmptyNamespaceIsConflict = value;
@@ -200,6 +264,33 @@ public final class Behavior {
   /** Whether a table takes only 5 commits in 10 seconds and 1,500 a day. */
   public Behavior limitsTableUpdates(boolean value) {
     limitsTableUpdates = value;
+    return this;
+  }
+
+  /** The status of a commit past {@link #limitsTableUpdates}; BigQuery's own is 403. */
+  public Behavior tableUpdateLimitStatus(int value) {
+    tableUpdateLimitStatus = value;
+    return this;
+  }
+
+  /** The status for a format, path property or metadata size that the service doesn't take. */
+  public Behavior tableRuleStatus(int value) {
+    tableRuleStatus = value;
+    return this;
+  }
+
+  /** The status for a listed table whose metadata file is gone. */
+  public Behavior missingMetadataStatus(int value) {
+    missingMetadataStatus = value;
+    return this;
+  }
+
+  /**
+   * Whether a table that {@link EmulatedCatalog#manageByBigQuery BigQuery manages} can't be
+   * dropped.
+   */
+  public Behavior refusesManagedDrop(boolean value) {
+    refusesManagedDrop = value;
     return this;
   }
 

@@ -33,6 +33,7 @@ public enum Call {
   /** A chunk of a resumable upload, or a whole upload in one request. */
   WRITE_OBJECT(Service.STORAGE, true),
   COPY_OBJECT(Service.STORAGE, true),
+  MOVE_OBJECT(Service.STORAGE, true),
   /** A delete, on its own or as a part of a batch. */
   DELETE_OBJECT(Service.STORAGE, true),
   BATCH(Service.STORAGE, true),

@@ -68,6 +68,11 @@ final class CatalogAccess {
               + " Expected OAuth 2 access token, login cookie or other valid authentication"
               + " credential.");
     }
+    // The two scopes are documented; the message is that of Google's APIs in general.
+    if (!bearer.isScopedFor("bigquery")) {
+      throw ApiError.google(403, "Request had insufficient authentication scopes.")
+          .because("ACCESS_TOKEN_SCOPE_INSUFFICIENT", bearer.identity.project());
+    }
     return bearer.identity;
   }
 

@@ -5,6 +5,7 @@ import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import java.util.List;
 import java.util.Map;
+import java.util.TreeMap;
 import java.util.TreeSet;
 
 /** The catalog service: checks a request, and answers those about a catalog as a whole. */
@@ -21,7 +22,7 @@ final class CatalogApi {
       // Stands for a host name that doesn't resolve.
       return Reply.CUT;
     }
-    if (request.is(Call.UNROUTED)) {
+    if (request.is(Call.UNROUTED) || request.behavior().missingEndpoints.contains(request.call())) {
       return Reply.of(404, "text/html", new byte[0]);
     }
     long now = emulator.clock().millis();
@@ -59,6 +60,8 @@ final class CatalogApi {
 
   /** As captured from the live service, with its inert {@code table-defaults.} key. */
   private static Reply config(EmulatedCatalog catalog) {
+    Map<String, Call> routes = new TreeMap<>(CatalogRoutes.ENDPOINTS);
+    routes.values().removeAll(catalog.behavior().missingEndpoints);
     return Reply.ok(
         Map.of(
             "overrides",
@@ -72,7 +75,7 @@ final class CatalogApi {
                     catalog.prefix(),
                     "table-defaults.format-version",
                     "2"),
-            "endpoints", new TreeSet<>(CatalogRoutes.ENDPOINTS.keySet())));
+            "endpoints", routes.keySet()));
   }
 
   private static Reply lookup(Request request, EmulatedCatalog catalog) {
@@ -83,7 +86,7 @@ final class CatalogApi {
     }
     ObjectNode json =
         Wire.object()
-            .put("name", name)
+            .put("name", catalog.behavior().lookupNamesProjectId ? catalog.resource() : name)
             .put(
                 "catalog-type",
                 catalog.kind == WarehouseKind.BUCKET
@@ -100,12 +103,19 @@ final class CatalogApi {
     for (String region : new TreeSet<>(locations)) {
       ObjectNode replica = json.withArray("replicas").addObject().put("region", region);
       if (locations.size() > 1) {
-        replica.put("state", region.equals(locations.get(0)) ? "STATE_PRIMARY" : "STATE_SECONDARY");
+        replica.put("state", replicaState(catalog, region));
       }
       json.withArray("storage-regions").add(region);
     }
     json.putObject("federated-catalog-options");
     return Reply.ok(json);
+  }
+
+  private static String replicaState(EmulatedCatalog catalog, String region) {
+    if (region.equals(catalog.region())) {
+      return "STATE_PRIMARY";
+    }
+    return region.equals(catalog.nextPrimary) ? "STATE_PRIMARY_IN_PROGRESS" : "STATE_SECONDARY";
   }
 
   private static Reply testPermissions(Request request, EmulatedCatalog catalog, Identity caller) {

@@ -104,6 +104,7 @@ final class CatalogState {
     final String id;
     final String location;
     volatile String metadataLocation;
+    volatile boolean managed;
     private @Nullable List<RateLimit> updateLimits;
 
     Entry(TableMetadata metadata) {
@@ -117,7 +118,7 @@ final class CatalogState {
     }
 
     /** The limits and the message are documented; the status is assumed. */
-    synchronized void spendUpdate(long now) {
+    synchronized void spendUpdate(long now, int status) {
       if (updateLimits == null) {
         updateLimits =
             List.of(
@@ -125,7 +126,7 @@ final class CatalogState {
       }
       if (!updateLimits.stream().allMatch(limit -> limit.admits(now))) {
         throw ApiError.google(
-            429, "Exceeded rate limits: too many table update operations for this table.");
+            status, "Exceeded rate limits: too many table update operations for this table.");
       }
     }
   }

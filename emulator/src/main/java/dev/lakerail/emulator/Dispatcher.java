@@ -1,5 +1,6 @@
 package dev.lakerail.emulator;
 
+import java.time.Duration;
 import java.util.Iterator;
 import java.util.List;
 import java.util.concurrent.TimeUnit;
@@ -38,6 +39,7 @@ final class Dispatcher {
     request.bearer = emulator.tokens().bearerOf(request.header("Authorization"));
     if (request.host() != Host.STORAGE) {
       CatalogRoutes.route(request, emulator.catalogs());
+      NamespaceCalls.noteArrival(request);
     } else if (request.path().equals(TokenApi.PATH)) {
       tokens.route(request);
     } else {
@@ -69,9 +71,9 @@ final class Dispatcher {
 
   private Reply answer(Request request) {
     Reply reply = guarded(request, () -> intercept(request, faults.iterator()));
-    EmulatedCatalog catalog = request.catalog;
-    if (reply.status == 429 && catalog != null && !catalog.behavior().retryAfter.isZero()) {
-      reply.header("Retry-After", Long.toString(catalog.behavior().retryAfter.toSeconds()));
+    Duration retryAfter = request.behavior().retryAfter;
+    if (reply.status == 429 && !retryAfter.isZero()) {
+      reply.header("Retry-After", Long.toString(retryAfter.toSeconds()));
     }
     request.finish(reply.status);
     return reply;
@@ -98,8 +100,7 @@ final class Dispatcher {
     try {
       return work.get();
     } catch (ApiError e) {
-      boolean details = request.catalog == null || request.catalog.behavior().errorDetails;
-      return (details ? e : e.withoutDetails()).reply();
+      return (request.behavior().errorDetails ? e : e.withoutDetails()).reply();
     } catch (IllegalArgumentException e) {
       return ApiError.of(request, 400, String.valueOf(e.getMessage())).reply();
     } catch (RuntimeException | AssertionError | LinkageError e) {

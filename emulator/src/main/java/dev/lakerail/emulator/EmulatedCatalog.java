@@ -21,6 +21,8 @@ public final class EmulatedCatalog implements AutoCloseable {
   /** The primary first. */
   volatile List<String> locations;
 
+  volatile String nextPrimary = "";
+
   private final Emulator emulator;
   private final Project project;
   private final String id;
@@ -100,12 +102,19 @@ public final class EmulatedCatalog implements AutoCloseable {
     return behavior;
   }
 
-  /** Makes one of its replicas the primary. */
-  public void failOver(String region) {
-    List<String> reordered = new ArrayList<>(locations);
-    if (!reordered.remove(region)) {
+  /** Shows a replica as becoming the primary. Assumed: until then the old one takes the writes. */
+  public void beginFailOver(String region) {
+    if (!locations.contains(region)) {
       throw new IllegalArgumentException(region + " is not among the replicas " + locations);
     }
+    nextPrimary = region;
+  }
+
+  /** Makes one of its replicas the primary. */
+  public void failOver(String region) {
+    beginFailOver(region);
+    List<String> reordered = new ArrayList<>(locations);
+    reordered.remove(region);
     reordered.add(0, region);
     locations = List.copyOf(reordered);
   }
@@ -262,6 +271,11 @@ public final class EmulatedCatalog implements AutoCloseable {
         namespace,
         table,
         new CatalogState.Entry(MetadataFiles.readExisting(emulator.storage(), metadataLocation)));
+  }
+
+  /** Makes a table read-only, as BigQuery's own managed tables are under {@code bq://}. */
+  public void manageByBigQuery(String namespace, String table) {
+    state.table(namespace, table).managed = true;
   }
 
   public void dropTable(String namespace, String table) {

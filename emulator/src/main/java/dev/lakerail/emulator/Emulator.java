@@ -198,6 +198,26 @@ public final class Emulator implements AutoCloseable {
     return variables;
   }
 
+  /**
+   * Hadoop settings with which Google's {@code gs://} connector uses the emulator as {@link
+   * #admin()}. In Spark's configuration each key follows {@code spark.hadoop.}.
+   */
+  public Map<String, String> hadoopConf() {
+    return hadoopConf(admin);
+  }
+
+  public Map<String, String> hadoopConf(Identity serviceAccount) {
+    Map<String, String> conf = new LinkedHashMap<>();
+    conf.put("fs.gs.impl", "com.google.cloud.hadoop.fs.gcs.GoogleHadoopFileSystem");
+    conf.put("fs.gs.storage.root.url", storageUri() + "/");
+    conf.put("fs.gs.client.type", "HTTP_API_CLIENT");
+    conf.put("fs.gs.project.id", serviceAccount.project());
+    conf.put("fs.gs.auth.type", "SERVICE_ACCOUNT_JSON_KEYFILE");
+    conf.put("fs.gs.auth.service.account.json.keyfile", serviceAccount.keyFile().toString());
+    conf.put("fs.gs.token.server.url", tokenUri());
+    return conf;
+  }
+
   /** System properties that send a JVM's HTTP, except to loopback, to a proxy that refuses it. */
   public Map<String, String> deadProxyProperties() {
     Map<String, String> properties = new LinkedHashMap<>();

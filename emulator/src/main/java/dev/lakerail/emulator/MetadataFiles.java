@@ -44,15 +44,16 @@ final class MetadataFiles {
   /**
    * Writes the version after {@code previous}, which is empty for a new table; returns its path.
    */
-  static String write(ObjectStore storage, TableMetadata metadata, String previous, int maxBytes) {
+  static String write(
+      ObjectStore storage, TableMetadata metadata, String previous, Behavior behavior) {
     byte[] json = TableMetadataParser.toJson(metadata).getBytes(UTF_8);
-    if (json.length > maxBytes) {
+    if (json.length > behavior.maxMetadataBytes) {
       throw ApiError.google(
-          400,
+          behavior.tableRuleStatus,
           "The table metadata is "
               + json.length
               + " bytes, which exceeds the limit of "
-              + maxBytes
+              + behavior.maxMetadataBytes
               + " bytes.");
     }
     Matcher version = VERSION.matcher(previous);

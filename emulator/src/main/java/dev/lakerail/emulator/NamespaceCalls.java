@@ -19,8 +19,7 @@ import org.apache.iceberg.util.LocationUtil;
 final class NamespaceCalls {
   static final String LEVEL_SEPARATOR = "\u001f";
   private static final String DATASET_REGION = "gcp-region";
-  // The first is assumed; the second is BigQuery's documented rule.
-  private static final Pattern NAME = Pattern.compile("[A-Za-z0-9_-]+");
+  // BigQuery's documented rule.
   private static final Pattern DATASET_NAME = Pattern.compile("[A-Za-z0-9_]{1,1024}");
 
   private final Request request;
@@ -44,6 +43,17 @@ final class NamespaceCalls {
       throw request.is(Call.LOAD_TABLE) || request.is(Call.TABLE_EXISTS)
           ? CatalogState.noSuchTable(dotted, request.table())
           : ApiError.google(400, "Nested namespaces are not supported: " + dotted);
+    }
+  }
+
+  /** An update that loses concurrent ones starts from what was there before its latency. */
+  static void noteArrival(Request request) {
+    EmulatedCatalog catalog = request.catalog;
+    if (catalog != null
+        && request.is(Call.UPDATE_NAMESPACE)
+        && catalog.behavior().losesConcurrentUpdates) {
+      CatalogState.Space space = catalog.state().namespaces.get(request.namespace());
+      request.propertiesOnArrival = space == null ? null : space.properties;
     }
   }
 
@@ -101,7 +111,7 @@ final class NamespaceCalls {
 
   private Reply create() {
     boolean dataset = catalog.kind == WarehouseKind.BIGQUERY;
-    if (!(dataset ? DATASET_NAME : NAME).matcher(name).matches()) {
+    if (!(dataset ? DATASET_NAME : behavior.namespaceNames).matcher(name).matches()) {
       throw ApiError.google(
           400, "Invalid " + (dataset ? "dataset ID" : "namespace name") + ": " + name);
     }
@@ -128,10 +138,17 @@ final class NamespaceCalls {
     if (behavior.namespaceProperties == Behavior.NamespaceProperties.REFUSED) {
       throw ApiError.google(400, "Namespace properties are not supported.");
     }
+    if (!behavior.namespaceUpdates.admits(request.time().toEpochMilli())) {
+      throw ApiError.google(429, "Exceeded rate limits: too many namespace update operations.");
+    }
     List<String> removed = new ArrayList<>();
     List<String> missing = new ArrayList<>();
     space.update(
         properties -> {
+          if (request.propertiesOnArrival != null) {
+            properties.clear();
+            properties.putAll(request.propertiesOnArrival);
+          }
           for (JsonNode removal : body.path("removals")) {
             String key = removal.asText();
             if (key.equals(LOCATION) || updates.containsKey(key)) {

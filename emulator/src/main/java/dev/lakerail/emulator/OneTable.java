@@ -16,7 +16,7 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * The table that one request is about, as the catalog on which Iceberg's {@link CatalogHandlers}
- * work. Its commit holds the service's documented table rules; their status, 400, is assumed.
+ * work. Its commit holds the service's documented table rules; their status is assumed.
  */
 final class OneTable extends BaseMetastoreCatalog implements TableOperations {
   private final Emulator emulator;
@@ -54,18 +54,18 @@ final class OneTable extends BaseMetastoreCatalog implements TableOperations {
 
   @Override
   public void commit(@Nullable TableMetadata base, TableMetadata metadata) {
-    checkRules(metadata);
+    checkRules(metadata, catalog.behavior());
     checkLocation(base, metadata.location());
     checkWritable.accept(metadata.location());
     if (entry != null && catalog.behavior().limitsTableUpdates) {
-      entry.spendUpdate(emulator.clock().millis());
+      entry.spendUpdate(emulator.clock().millis(), catalog.behavior().tableUpdateLimitStatus);
     }
     String file =
         MetadataFiles.write(
             emulator.storage(),
             metadata,
             entry == null ? "" : entry.metadataLocation,
-            catalog.behavior().maxMetadataBytes);
+            catalog.behavior());
     if (entry == null) {
       catalog
           .state()
@@ -76,10 +76,11 @@ final class OneTable extends BaseMetastoreCatalog implements TableOperations {
     current = MetadataFiles.read(emulator.storage(), file);
   }
 
-  static void checkRules(TableMetadata metadata) {
+  static void checkRules(TableMetadata metadata, Behavior behavior) {
+    int status = behavior.tableRuleStatus;
     if (metadata.formatVersion() != 2 && metadata.formatVersion() != 3) {
       throw ApiError.google(
-          400,
+          status,
           "Unsupported format version "
               + metadata.formatVersion()
               + ": only 2 and 3 are supported.");
@@ -87,7 +88,7 @@ final class OneTable extends BaseMetastoreCatalog implements TableOperations {
     if (!metadata
         .property(TableProperties.DEFAULT_FILE_FORMAT, "parquet")
         .equalsIgnoreCase("parquet")) {
-      throw ApiError.google(400, "Only Parquet data files are supported.");
+      throw ApiError.google(status, "Only Parquet data files are supported.");
     }
     Map.of(
             TableProperties.WRITE_DATA_LOCATION,
@@ -99,7 +100,7 @@ final class OneTable extends BaseMetastoreCatalog implements TableOperations {
               String usual = metadata.location() + folder;
               if (!LocationUtil.stripTrailingSlash(metadata.property(key, usual)).equals(usual)) {
                 throw ApiError.google(
-                    400, "The table property " + key + " must keep its default value.");
+                    status, "The table property " + key + " must keep its default value.");
               }
             });
   }

@@ -50,12 +50,9 @@ public final class Project {
     return this;
   }
 
-  /**
-   * Assumed: config, lookup and namespace listing are catalog requests, any other GET or HEAD a
-   * read.
-   */
+  /** Which calls spend which quota is assumed. */
   void spend(Request request, long now) {
-    if (request.is(Call.CONFIG) || request.is(Call.LOOKUP) || request.is(Call.LIST_NAMESPACES)) {
+    if (request.behavior().catalogRequests.contains(request.call())) {
       spend(catalogRequests, "irc_catalog_requests", now);
     } else if (request.method().equals("GET") || request.method().equals("HEAD")) {
       spend(reads, "irc_read_requests", now);

@@ -11,6 +11,7 @@ import org.jspecify.annotations.Nullable;
 /** A request, as faults and the log see it. Text that doesn't apply to its kind is empty. */
 public final class Request {
   private static final byte[] NO_BODY = new byte[0];
+  private static final Behavior USUAL = new Behavior();
 
   private final Host host;
   private final String method;
@@ -31,6 +32,7 @@ public final class Request {
   @Nullable Bearer bearer;
   List<Request> parts = List.of();
   boolean part;
+  @Nullable Map<String, String> propertiesOnArrival;
   volatile int status;
 
   /** The headers must be a map that ignores letter case. */
@@ -139,6 +141,11 @@ public final class Request {
   /** When it arrived, by the emulator's clock. */
   public Instant time() {
     return time;
+  }
+
+  /** That of its catalog; for a request that has none, the defaults. */
+  Behavior behavior() {
+    return catalog == null ? USUAL : catalog.behavior();
   }
 
   void finish(int answered) {

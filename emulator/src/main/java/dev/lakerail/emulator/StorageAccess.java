@@ -22,6 +22,10 @@ final class StorageAccess {
     if (bearer == null || !bearer.isValidAt(emulator.clock().millis())) {
       throw ApiError.storage(401, "Invalid Credentials");
     }
+    if (!bearer.isScopedFor("devstorage")) {
+      throw ApiError.storage(
+          403, "insufficientPermissions", "Provided scope(s) are not authorized");
+    }
     Bucket bucket = emulator.storage().bucket(bucketName);
     if (bucket == null) {
       throw ApiError.storage(404, "The specified bucket does not exist.");

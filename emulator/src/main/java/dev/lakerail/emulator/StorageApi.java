@@ -44,11 +44,16 @@ final class StorageApi {
         return uploads.write(request);
       case COPY_OBJECT:
         return copy(request);
+      case MOVE_OBJECT:
+        return move(request);
       case DELETE_OBJECT:
         return delete(request);
       default:
+        // Not 501, which Google's clients retry for minutes.
         throw ApiError.storage(
-            501, "The emulator does not support " + request.method() + " " + request.path());
+            400,
+            "notImplemented",
+            "The emulator does not support " + request.method() + " " + request.path());
     }
   }
 
@@ -145,11 +150,7 @@ final class StorageApi {
   }
 
   private Reply copy(Request request) {
-    Blob source = access.check(request, StorageAccess.GET).objects.get(request.objectName);
-    if (source == null) {
-      throw missing(request);
-    }
-    checkGeneration(request.query("ifSourceGenerationMatch"), source);
+    Blob source = source(request);
     String[] segments = StorageRoutes.segments(request);
     String name = Wire.decodePath(segments[7]);
     Bucket target = access.check(request, StorageAccess.CREATE, segments[5], name);
@@ -172,6 +173,27 @@ final class StorageApi {
             size,
             "resource",
             copy));
+  }
+
+  private Reply move(Request request) {
+    Blob source = source(request);
+    access.check(request, StorageAccess.DELETE).checkNotRetained(request.objectName);
+    String name = Wire.decodePath(StorageRoutes.segments(request)[5]);
+    Bucket bucket = access.check(request, StorageAccess.CREATE, request.bucket, name);
+    ObjectNode moved =
+        uploads.store(
+            bucket, name, source.content, source.attributes, request.query("ifGenerationMatch"));
+    bucket.objects.remove(request.objectName, source);
+    return Reply.ok(moved);
+  }
+
+  private Blob source(Request request) {
+    Blob source = access.check(request, StorageAccess.GET).objects.get(request.objectName);
+    if (source == null) {
+      throw missing(request);
+    }
+    checkGeneration(request.query("ifSourceGenerationMatch"), source);
+    return source;
   }
 
   private Reply delete(Request request) {

@@ -42,6 +42,9 @@ final class StorageRoutes {
   }
 
   private static Call objectCall(Request request, String[] segments) {
+    if (segments.length == 6 && segments[3].equals("moveTo") && request.method().equals("POST")) {
+      return Call.MOVE_OBJECT;
+    }
     if (segments.length > 3) {
       boolean copy =
           segments.length == 8 && (segments[3].equals("copyTo") || segments[3].equals("rewriteTo"));

@@ -84,13 +84,11 @@ final class TableCalls {
       case LOAD_CREDENTIALS:
         return vending.credentials(state.table(namespace, name));
       case DROP_TABLE:
-        // Documented: no file is deleted, even with purgeRequested=true.
-        state.drop(namespace, name);
-        return Reply.ok(Map.of());
+        return drop();
       default:
         // Assumed: HEAD agrees with a load about a table whose metadata file is gone.
         if (!emulator.storage().exists(state.table(namespace, name).metadataLocation)) {
-          throw CatalogState.noSuchTable(namespace, name);
+          throw metadataIsGone();
         }
         return Reply.empty(204);
     }
@@ -122,7 +120,7 @@ final class TableCalls {
       TableMetadata staged =
           CatalogHandlers.stageTableCreate(table(null), Namespace.of(namespace), placed)
               .tableMetadata();
-      OneTable.checkRules(staged);
+      OneTable.checkRules(staged, catalog.behavior());
       return describeWithAccess(staged);
     }
     return describeWithAccess(
@@ -137,18 +135,27 @@ final class TableCalls {
       throw ApiError.google(400, "Registering this table is not supported.");
     }
     // Seen under gs://. That the other kinds take any path in the catalog is assumed.
-    boolean bucket = catalog.kind == WarehouseKind.BUCKET;
-    if (!file.startsWith(expected) && (bucket || !catalog.holdsPath(file))) {
+    boolean ownFolderOnly =
+        catalog.kind == WarehouseKind.BUCKET || !catalog.behavior().registersAnyCatalogPath;
+    if (!file.startsWith(expected) && (ownFolderOnly || !catalog.holdsPath(file))) {
       throw ApiError.google(
           400,
           String.format(
               "Invalid metadata location: The path '%s' does not start with the expected prefix"
                   + " '%smetadata', or any of catalog locations: %s.",
-              file, expected, bucket ? "" : "gs://" + String.join(", gs://", catalog.buckets)));
+              file,
+              expected,
+              ownFolderOnly ? "" : "gs://" + String.join(", gs://", catalog.buckets)));
     }
     checkStorage(file, StorageAccess.GET);
     TableMetadata metadata = MetadataFiles.readExisting(emulator.storage(), file);
-    OneTable.checkRules(metadata);
+    OneTable.checkRules(metadata, catalog.behavior());
+    if (!catalog.behavior().registersLiveTableId && state.holdsTableId(metadata.uuid())) {
+      throw ApiError.iceberg(
+          409,
+          "AlreadyExistsException",
+          "A table with the id " + metadata.uuid() + " already exists.");
+    }
     if (asked.path("overwrite").asBoolean()) {
       state.namespace(namespace).tables.put(name, new CatalogState.Entry(metadata));
     } else {
@@ -165,7 +172,7 @@ final class TableCalls {
     }
     TableMetadata metadata = MetadataFiles.read(emulator.storage(), file);
     if (metadata == null) {
-      throw CatalogState.noSuchTable(namespace, name);
+      throw metadataIsGone();
     }
     if (request.header("If-None-Match").equals(etag(metadata))) {
       return Reply.empty(304);
@@ -193,10 +200,37 @@ final class TableCalls {
           describe(CatalogHandlers.updateTable(table(null), identifier, asked).tableMetadata()));
     }
     CatalogState.Entry entry = state.table(namespace, name);
+    checkNotManaged(entry);
     synchronized (entry) {
       return Reply.ok(
           describe(CatalogHandlers.updateTable(table(entry), identifier, asked).tableMetadata()));
     }
+  }
+
+  /** Documented: no file is deleted, even with {@code purgeRequested=true}. */
+  private Reply drop() {
+    if (catalog.behavior().refusesManagedDrop) {
+      checkNotManaged(state.table(namespace, name));
+    }
+    state.drop(namespace, name);
+    return Reply.ok(Map.of());
+  }
+
+  /** That such a table is read-only is documented; the answer is assumed. */
+  private void checkNotManaged(CatalogState.Entry entry) {
+    if (entry.managed) {
+      throw ApiError.precondition(
+          "The table " + namespace + "." + name + " is managed by BigQuery, and is read-only.");
+    }
+  }
+
+  /** Seen live: such a table stays listed, and loads as missing. */
+  private ApiError metadataIsGone() {
+    int status = catalog.behavior().missingMetadataStatus;
+    return status == 404
+        ? CatalogState.noSuchTable(namespace, name)
+        : ApiError.google(
+            status, "The metadata file of " + namespace + "." + name + " was not found.");
   }
 
   private OneTable table(CatalogState.@Nullable Entry entry) {

@@ -18,11 +18,12 @@ final class TokenApi {
   void route(Request request) {
     request.call = Call.TOKEN;
     Map<String, String> form = Wire.form(request.body());
-    Identity identity =
-        "refresh_token".equals(form.get("grant_type"))
-            ? emulator.tokens().ownerOfRefreshToken(form.getOrDefault("refresh_token", ""))
-            : emulator.tokens().signerOf(form.getOrDefault("assertion", ""));
-    request.bearer = identity == null ? null : new Bearer(identity, 0);
+    if ("refresh_token".equals(form.get("grant_type"))) {
+      Identity user = emulator.tokens().ownerOfRefreshToken(form.getOrDefault("refresh_token", ""));
+      request.bearer = user == null ? null : new Bearer(user, 0);
+    } else {
+      request.bearer = emulator.tokens().signed(form.getOrDefault("assertion", ""));
+    }
   }
 
   Reply serve(Request request) {
@@ -39,6 +40,7 @@ final class TokenApi {
     Identity identity = request.bearer.identity;
     Duration life = identity.tokenLife;
     Bearer bearer = new Bearer(identity, emulator.clock().millis() + life.toMillis());
+    bearer.scopes = request.bearer.scopes;
     return Reply.ok(
         Wire.object()
             .put("access_token", emulator.tokens().issue(bearer))

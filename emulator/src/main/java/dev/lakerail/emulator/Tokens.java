@@ -40,6 +40,7 @@ final class Tokens {
             .add(bearer.writable)
             .add(bearer.catalog)
             .add(bearer.tableId)
+            .add(bearer.scopes)
             .add(serial.incrementAndGet());
     return seal(PREFIX, Wire.bytes(fields));
   }
@@ -57,10 +58,6 @@ final class Tokens {
     return email == null ? null : identities.get(new String(email, UTF_8));
   }
 
-  @Nullable Identity signerOf(String jwt) {
-    return identities.get(SigningKey.claims(jwt).path("iss").asText());
-  }
-
   /** Reads an {@code Authorization} header; the result may have expired. */
   @Nullable Bearer bearerOf(String authorization) {
     if (!authorization.regionMatches(true, 0, SCHEME, 0, SCHEME.length())) {
@@ -69,7 +66,7 @@ final class Tokens {
     String token = authorization.substring(SCHEME.length());
     byte[] payload = unseal(PREFIX, token);
     if (payload == null) {
-      return accepted.containsKey(token) ? accepted.get(token) : selfSigned(token);
+      return accepted.containsKey(token) ? accepted.get(token) : signed(token);
     }
     JsonNode fields = Wire.tree(payload);
     Identity identity = identities.get(fields.path(0).asText());
@@ -81,16 +78,22 @@ final class Tokens {
     bearer.writable = fields.path(3).asBoolean();
     bearer.catalog = fields.path(4).asText();
     bearer.tableId = fields.path(5).asText();
+    bearer.scopes = fields.path(6).asText();
     return bearer;
   }
 
-  /** Google's libraries may sign a service account's token themselves (AIP-4111). */
-  private @Nullable Bearer selfSigned(String jwt) {
+  /** Reads a service account's assertion, which may also serve as a token by itself (AIP-4111). */
+  @Nullable Bearer signed(String jwt) {
     JsonNode claims = SigningKey.claims(jwt);
     Identity identity = identities.get(claims.path("iss").asText());
     // The client dated it, so the real clock judges it.
     boolean current = claims.path("exp").asLong() * 1000 > System.currentTimeMillis();
-    return identity == null ? null : new Bearer(identity, current ? Long.MAX_VALUE : 0);
+    if (identity == null) {
+      return null;
+    }
+    Bearer bearer = new Bearer(identity, current ? Long.MAX_VALUE : 0);
+    bearer.scopes = claims.path("scope").asText();
+    return bearer;
   }
 
   private String seal(String prefix, byte[] payload) {

@@ -2,6 +2,7 @@ package dev.lakerail.emulator;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import org.apache.iceberg.Table;
@@ -17,7 +18,8 @@ class TableTest extends EmulatorFixture {
   void tableIsCreatedWrittenReadDroppedAndRegistered(WarehouseKind kind, boolean vending) {
     EmulatedCatalog lake = emulator.newCatalog().kind(kind).vending(vending).create();
     RESTCatalog client = client(lake);
-    client.createNamespace(SALES, Map.of("location", lake.defaultLocation() + "/sales"));
+    client.createNamespace(
+        SALES, new HashMap<>(Map.of("location", lake.defaultLocation() + "/sales")));
     Table table = client.createTable(ORDERS, SCHEMA);
     List<String> files = List.of(append(table), append(table));
 
