@@ -20,6 +20,11 @@ public final class Build {
     return path("test.checkout");
   }
 
+  /** Whether this is the build for Spark 3.5 with Scala 2.12. */
+  public static boolean isPlain() {
+    return thinJar().getFileName().toString().contains("-3.5_2.12-");
+  }
+
   public static Path thinJar() {
     return path("test.thin-jar");
   }

@@ -1,5 +1,6 @@
 package dev.lakerail.testing;
 
+import dev.lakerail.demo.Walkthrough;
 import java.io.File;
 import java.io.IOException;
 import java.io.StringWriter;
@@ -29,6 +30,7 @@ public final class SparkJob {
   private final Path home;
   private final Path folder = Scratch.folder("job");
   private final Properties conf = new Properties();
+  private final StringBuilder defaults = new StringBuilder();
   private final List<String> options = new ArrayList<>();
   private final Map<String, String> environment = new HashMap<>();
 
@@ -61,6 +63,12 @@ public final class SparkJob {
 
   public SparkJob conf(Map<String, String> settings) {
     conf.putAll(settings);
+    return this;
+  }
+
+  /** Puts text, as it is, at the end of spark-defaults.conf. */
+  public SparkJob defaults(String text) {
+    defaults.append(text);
     return this;
   }
 
@@ -99,28 +107,28 @@ public final class SparkJob {
     command.addAll(options);
     command.addAll(List.of("--class", main.getName(), TestClasses.JAR.toString()));
     command.addAll(List.of(args));
-    return start(command, "", "");
+    return start(command, "");
+  }
+
+  /** The jar that {@link #run} submits. */
+  public static Path applicationJar() {
+    return TestClasses.JAR;
   }
 
   /** Runs one of a distribution's commands: spark-submit, spark-sql or pyspark. */
   public Outcome launch(String program, String stdin, String... args) {
-    return launchWith("", program, stdin, args);
-  }
-
-  /** Like {@link #launch}, with text at the end of spark-defaults.conf. */
-  public Outcome launchWith(String defaults, String program, String stdin, String... args) {
     List<String> command = new ArrayList<>();
     command.add(home.resolve("bin").resolve(program).toString());
     command.addAll(options);
     command.addAll(List.of(args));
-    return start(command, defaults, stdin);
+    return start(command, stdin);
   }
 
-  private Outcome start(List<String> command, String defaults, String stdin) {
+  private Outcome start(List<String> command, String stdin) {
     try {
       StringWriter text = new StringWriter();
       conf.store(text, null);
-      Files.writeString(folder.resolve("spark-defaults.conf"), text + defaults);
+      Files.writeString(folder.resolve("spark-defaults.conf"), text.toString() + defaults);
       Files.write(
           folder.resolve("log4j2.properties"),
           Files.readAllBytes(
@@ -166,15 +174,16 @@ public final class SparkJob {
     static final Path JAR = Scratch.folder("application").resolve("tests.jar");
 
     static {
-      String classes =
-          SparkJob.class.getProtectionDomain().getCodeSource().getLocation().toString();
-      String folder = Path.of(URI.create(classes)).toString();
-      int status =
-          ToolProvider.findFirst("jar")
-              .orElseThrow()
-              .run(System.out, System.err, "cf0", JAR.toString(), "-C", folder, "dev");
-      if (status != 0) {
-        throw new IllegalStateException("Cannot make a jar of " + folder);
+      List<String> arguments = new ArrayList<>(List.of("cf0", JAR.toString()));
+      Stream.of(SparkJob.class, Walkthrough.class)
+          .map(type -> type.getProtectionDomain().getCodeSource().getLocation().toString())
+          .distinct()
+          .forEach(
+              folder ->
+                  arguments.addAll(List.of("-C", Path.of(URI.create(folder)).toString(), "dev")));
+      ToolProvider jar = ToolProvider.findFirst("jar").orElseThrow();
+      if (jar.run(System.out, System.err, arguments.toArray(String[]::new)) != 0) {
+        throw new IllegalStateException("Cannot run jar " + arguments);
       }
     }
   }

@@ -13,24 +13,6 @@ final class TestEmulator {
 
   private TestEmulator() {}
 
-  /** Spark settings that point Hadoop's {@code gs://} file system, Google's connector, at it. */
-  static Map<String, String> hadoopConf() {
-    String prefix = "spark.hadoop.fs.gs.";
-    return Map.of(
-        prefix + "impl",
-        "com.google.cloud.hadoop.fs.gcs.GoogleHadoopFileSystem",
-        prefix + "storage.root.url",
-        INSTANCE.storageUri() + "/",
-        prefix + "auth.service.account.json.keyfile",
-        INSTANCE.admin().keyFile().toString(),
-        prefix + "token.server.url",
-        INSTANCE.tokenUri(),
-        prefix + "implicit.dir.repair.enable",
-        "false",
-        prefix + "outputstream.upload.chunk.size",
-        "8388608");
-  }
-
   private static Emulator start() {
     // Stock Iceberg's FileIO takes no key file but this one.
     Path defaultKey = Build.directory().resolve("default-credentials.json");

@@ -1,0 +1,156 @@
+package dev.lakerail.demo;
+
+import dev.lakerail.connect.LakerailException;
+import dev.lakerail.emulator.Call;
+import dev.lakerail.emulator.EmulatedCatalog;
+import dev.lakerail.emulator.Emulator;
+import dev.lakerail.emulator.Host;
+import dev.lakerail.emulator.Request;
+import java.time.Duration;
+import java.util.List;
+import java.util.Set;
+import java.util.stream.Collectors;
+import org.apache.commons.text.WordUtils;
+import org.apache.spark.sql.Dataset;
+import org.apache.spark.sql.Row;
+import org.apache.spark.sql.SparkSession;
+
+/** The tour. Each figure in it is read from Spark or from the emulator as it runs. */
+final class Tour {
+  private static final String NAMESPACE = "spark_lakehouse";
+  private static final int WIDTH = 96;
+
+  private final SparkSession spark;
+  private final Emulator emulator;
+  private final EmulatedCatalog service;
+
+  Tour(SparkSession spark, Emulator emulator, EmulatedCatalog service) {
+    this.spark = spark;
+    this.emulator = emulator;
+    this.service = service;
+  }
+
+  void run() {
+    walkthrough();
+    refusedPurge();
+    dryRun();
+    undrop();
+    protection();
+    audit();
+    System.out.println("\nTo try your own statements on this set-up, run ./demo shell");
+  }
+
+  private void walkthrough() {
+    heading("1. Google's walkthrough, unchanged");
+    Walkthrough.run(spark, Tour::step);
+    Set<String> firstFiles = service.objects().keySet();
+    say("\nAgain. This time its two DROP TABLE ... PURGE statements have files to delete.\n");
+    Walkthrough.run(spark, Tour::step);
+    say(
+        String.format(
+            "%nOf the first run's %d files, %d are left.",
+            firstFiles.size(), firstFiles.stream().filter(emulator.storage()::exists).count()));
+
+    List<Request> loads = service.requests(Call.LOAD_TABLE);
+    Request load = loads.get(loads.size() - 1);
+    say(
+        String.format(
+            "From the warehouse alone, Lakerail found the %s endpoint, the project to bill (%s) and"
+                + " the credential mode (%s).",
+            load.host() == Host.REGIONAL ? load.region() : "global",
+            load.header("x-goog-user-project"),
+            load.header("X-Iceberg-Access-Delegation")));
+  }
+
+  private void refusedPurge() {
+    heading("2. A PURGE that would wreck another table");
+    service.register(NAMESPACE, "backup", service.metadataLocation(NAMESPACE, "base_table"));
+    say(
+        "Another client has registered base_table's metadata as a table named backup. It looks"
+            + " like a copy, but the files are the same, and stock Iceberg would delete them.");
+    Set<String> files = service.objects().keySet();
+    refused("DROP TABLE backup PURGE");
+    say(
+        String.format(
+            "%nOf %d files, %d are left, and base_table still has the ids %s.",
+            files.size(), service.objects().size(), ids("base_table")));
+  }
+
+  private void dryRun() {
+    heading("3. What a PURGE would delete");
+    show(sql("DROP TABLE newdata PURGE DRY RUN").select("verdict", "kind", "count", "bytes"));
+  }
+
+  private void undrop() {
+    heading("4. Undoing a drop");
+    sql("DROP TABLE newdata");
+    show(sql("SHOW TABLES DROPPED").select("name", "state", "dropped_by"));
+    sql("UNDROP TABLE newdata");
+    say("\nnewdata is back, with the ids " + ids("newdata") + ".");
+  }
+
+  private void protection() {
+    heading("5. A table that no job may drop");
+    sql("ALTER TABLE newdata SET TBLPROPERTIES ('lakerail.protected' = 'true')");
+    refused("DROP TABLE newdata");
+  }
+
+  private void audit() {
+    heading("6. What is at risk, and what was forgotten");
+    spark.sql("CREATE TABLE orders USING iceberg AS SELECT id FROM range(7, 10, 1, 1)");
+    emulator.storage().age(service.tableLocation(NAMESPACE, "orders"), Duration.ofDays(90));
+    service.dropTable(NAMESPACE, "orders");
+    say("Three months ago, another client dropped a table named orders. Its files stayed.\n");
+    Dataset<Row> findings = sql("AUDIT CATALOG lake");
+    show(findings.select("kind", "subject", "files"));
+    say("\nThe abandoned folder's row has a statement that brings its table back:\n");
+    sql(findings.where("kind = 'abandoned_folder'").first().getAs("statement"));
+    say("\norders is back, with the ids " + ids("orders") + ".");
+  }
+
+  private Dataset<Row> sql(String statement) {
+    System.out.println("  > " + statement);
+    return spark.sql(statement);
+  }
+
+  private void refused(String statement) {
+    System.out.println();
+    try {
+      sql(statement);
+    } catch (LakerailException e) {
+      say("    ", "Refused: " + e.getMessage());
+      return;
+    }
+    throw new IllegalStateException(statement + " should have been refused");
+  }
+
+  private String ids(String table) {
+    return Walkthrough.ids(spark.table(table));
+  }
+
+  private static void show(Dataset<Row> rows) {
+    System.out.println(rows.showString(20, 0, false).strip().replaceAll("(?m)^", "    "));
+  }
+
+  private static void heading(String text) {
+    System.out.printf("%n%n%s%n%s%n", text, "-".repeat(text.length()));
+  }
+
+  private static void step(String name, String ids) {
+    System.out.printf("  %-17s%s%n", name + ":", ids);
+  }
+
+  private static void say(String text) {
+    say("", text);
+  }
+
+  private static void say(String indent, String text) {
+    for (String paragraph : text.split("\\R", -1)) {
+      System.out.println(
+          WordUtils.wrap(paragraph, WIDTH - indent.length())
+              .lines()
+              .map(line -> indent + line)
+              .collect(Collectors.joining("\n")));
+    }
+  }
+}

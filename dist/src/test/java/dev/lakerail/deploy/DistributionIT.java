@@ -1,0 +1,188 @@
+package dev.lakerail.deploy;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.lakerail.emulator.Behavior;
+import dev.lakerail.emulator.Call;
+import dev.lakerail.emulator.Request;
+import dev.lakerail.emulator.WarehouseKind;
+import dev.lakerail.testing.Build;
+import dev.lakerail.testing.Lake;
+import dev.lakerail.testing.Mode;
+import dev.lakerail.testing.Scratch;
+import dev.lakerail.testing.SparkJob;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.nio.file.Path;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.Collectors;
+import dev.lakerail.testing.Setup;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.DynamicTest;
+import org.junit.jupiter.api.TestFactory;
+
+/** The three ways in, each by a real distribution's spark-submit, spark-sql and pyspark. */
+class DistributionIT {
+  @BeforeEach
+  void needsADistribution() {
+    Build.sparkDistribution();
+  }
+
+  @TestFactory
+  List<DynamicTest> waysIn() {
+    Map<String, Runnable> tests = new HashMap<>();
+    tests.put(
+        "biglake.conf, spark-sql",
+        () -> dropIn("biglake.conf", WarehouseKind.BIGLAKE, Launcher.SPARK_SQL));
+    tests.put(
+        "bucket.conf, spark-submit",
+        () -> dropIn("bucket.conf", WarehouseKind.BUCKET, Launcher.SPARK_SUBMIT));
+    tests.put(
+        "bigquery.conf, pyspark",
+        () -> dropIn("bigquery.conf", WarehouseKind.BIGQUERY, Launcher.PYSPARK));
+    tests.put(
+        "--jars with the -all jar, spark-sql",
+        () -> jars(SparkJob.onDistribution().jars(Build.allJar()), Launcher.SPARK_SQL));
+    tests.put(
+        "thin jar in --jars, Iceberg and the bundle on extraClassPath, pyspark",
+        () ->
+            jars(
+                SparkJob.onDistribution()
+                    .classPath(Build.icebergJar(), Build.bundleJar())
+                    .jars(Build.thinJar()),
+                Launcher.PYSPARK));
+    tests.put("--packages, spark-submit", DistributionIT::packages);
+    for (Launcher launcher : Launcher.values()) {
+      tests.put("init action, " + launcher, () -> initAction(launcher));
+    }
+    return SideBySide.tests(tests);
+  }
+
+  @TestFactory
+  List<DynamicTest> smokeTest() {
+    return SideBySide.tests(
+        Map.of(
+            "on a generous service", DistributionIT::smokeTestOnAGenerousService,
+            "on a strict service", DistributionIT::smokeTestOnAStrictService));
+  }
+
+  private static void dropIn(String file, WarehouseKind kind, Launcher launcher) {
+    try (Lake lake = Lake.of(Mode.END_USER, kind)) {
+      // Under bq:// a namespace needs a location, which the walkthrough doesn't give.
+      lake.service().createNamespace("spark_lakehouse");
+      run(
+          lake,
+          launcher,
+          SparkJob.onDistribution()
+              .classPath(Build.allJar())
+              .defaults(DropIn.filledIn(file, lake.service()))
+              .defaults(DropIn.emulatorFor(lake.service())));
+    }
+  }
+
+  private static void jars(SparkJob job, Launcher launcher) {
+    try (Lake lake = Lake.vending()) {
+      lake.lakerail().conf().forEach((key, value) -> job.options("--conf", key + "=" + value));
+      run(lake, launcher, job);
+    }
+  }
+
+  private static void packages() {
+    Path ivy = Scratch.folder("ivy");
+    String thin = Build.thinJar().getFileName().toString();
+    jars(
+        SparkJob.onDistribution()
+            .conf("spark.jars.ivy", ivy.toString())
+            // In place of Maven Central.
+            .environment("DEFAULT_ARTIFACT_REPOSITORY", Build.mavenRepository().toUri().toString())
+            .options("--repositories", Build.repository().toUri().toString())
+            .options("--packages", thin.replaceFirst("(.*_[\\d.]+)-(.*)\\.jar", "dev.lakerail:$1:$2")),
+        Launcher.SPARK_SUBMIT);
+
+    assertThat(ivy.resolve("jars").toFile().list())
+        .map(name -> name.replaceFirst("-\\d.*", ""))
+        .containsExactlyInAnyOrder(
+            "dev.lakerail_lakerail-spark",
+            "dev.lakerail_lakerail-gcp-bundle",
+            "org.apache.iceberg_iceberg-spark-runtime");
+  }
+
+  /** On a node that has Iceberg as Dataproc's optional component sets it up. */
+  private static void initAction(Launcher launcher) {
+    try (Lake lake = Lake.vending()) {
+      ClusterNode node = new ClusterNode();
+      node.defaults(
+          String.format(
+              "spark.sql.extensions=%s%nspark.driver.extraClassPath=%2$s%n"
+                  + "spark.executor.extraClassPath=%2$s%n",
+              Setup.STOCK_EXTENSIONS, Build.icebergJar()));
+      node.offer("jar", Build.thinJar().getFileName().toString(), Build.thinJar());
+      node.offer("bundle", Build.bundleJar().getFileName().toString(), Build.bundleJar());
+      node.metadata("lakerail-warehouse", lake.service().warehouse());
+      node.runInitAction().succeeded();
+
+      SparkJob job =
+          SparkJob.onDistribution()
+              .defaults(node.defaults())
+              .defaults(DropIn.emulatorFor(lake.service()));
+      if (launcher == Launcher.SPARK_SUBMIT) {
+        // An executor in a JVM of its own, which has only the class path that was written for it.
+        job.conf("spark.master", "local-cluster[1,2,1024]")
+            .conf("spark.executor.memory", "1g")
+            .environment("SPARK_TESTING", "1");
+      }
+      run(lake, launcher, job);
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
+  }
+
+  private static void run(Lake lake, Launcher launcher, SparkJob job) {
+    launcher.run(job);
+    assertThat(lake.service().tables("spark_lakehouse")).contains("base_table");
+    assertThat(lake.service().requests(Call.COMMIT_TABLE))
+        .extracting(Request::identity)
+        .containsOnly(lake.service().owner().email());
+  }
+
+  private static void smokeTestOnAGenerousService() {
+    try (Lake lake = Lake.vending()) {
+      assertThat(answers(lake)).hasSize(7).allMatch(line -> line.endsWith("? yes"));
+      assertThat(lake.service().objects()).isEmpty();
+    }
+  }
+
+  private static void smokeTestOnAStrictService() {
+    try (Lake lake = Lake.of(Mode.VENDING, WarehouseKind.BUCKET)) {
+      Behavior service = lake.service().behavior();
+      service.maxNamespaceProperties(50).tokenOutlivesDrop(false);
+
+      assertThat(answers(lake))
+          .map(line -> line.replaceFirst("\\? no: .+", "? no"))
+          .containsExactly(
+              "A namespace keeps a property? yes",
+              "A namespace keeps 100 properties of 600 bytes? no",
+              "A dropped table can be registered again? yes",
+              "A dropped table can be registered under a new name? no",
+              "A live table can be given a second name? no",
+              "A table's storage token still works after its drop? no",
+              "The sweep cleared the namespace's trash? yes");
+      assertThat(lake.service().objects()).isEmpty();
+    }
+  }
+
+  private static List<String> answers(Lake lake) {
+    List<String> lines =
+        SparkJob.onDistribution()
+            .jars(Build.allJar())
+            .conf(lake.lakerail().conf())
+            .launch("spark-submit", "", Build.checkout().resolve("examples/smoke_test.py").toString())
+            .succeeded()
+            .lines();
+    assertThat(lines).contains("Created, wrote, read and purged a table.");
+    assertThat(lake.service().namespaces()).isEmpty();
+    return lines.stream().filter(line -> line.matches("[AT].*\\? (yes|no).*")).collect(Collectors.toList());
+  }
+}
