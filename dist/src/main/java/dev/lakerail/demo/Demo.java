@@ -47,7 +47,9 @@ public final class Demo {
       System.out.printf("Spark %s is running with:%n%n", spark.version());
       for (String key :
           List.of(
-              "spark.sql.catalog.lake", "spark.sql.catalog.lake.warehouse", "spark.sql.extensions")) {
+              "spark.sql.catalog.lake",
+              "spark.sql.catalog.lake.warehouse",
+              "spark.sql.extensions")) {
         System.out.printf("  %-34s%s%n", key, spark.conf().get(key));
       }
       if (List.of(args).contains("shell")) {

@@ -20,7 +20,9 @@ import org.junit.jupiter.api.DynamicTest;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.TestFactory;
 
-/** The same work on stock Iceberg and on Lakerail gives the same rows, or the same kind of error. */
+/**
+ * The same work on stock Iceberg and on Lakerail gives the same rows, or the same kind of error.
+ */
 class DifferentialIT {
   @AutoClose private final Lake stockLake = Lake.endUser();
   @AutoClose private final Lake lakerailLake = Lake.endUser();
@@ -42,7 +44,7 @@ class DifferentialIT {
     compare(spark -> spark.sql("CREATE NAMESPACE db").collectAsList());
     compare(
         spark -> {
-          rows(spark, 0, 4).writeTo("db.t").using("iceberg").partitionedBy(col("odd")).create();
+          rows(spark, 0, 4).write().format("iceberg").partitionBy("odd").saveAsTable("db.t");
           rows(spark, 4, 6).writeTo("lake.db.t").append();
           rows(spark, 7, 8).writeTo("db.t").overwritePartitions();
           rows(spark, 8, 9).write().format("iceberg").mode("append").save("db.t");
@@ -51,7 +53,7 @@ class DifferentialIT {
         });
     compare(
         spark -> {
-          rows(spark, 0, 2).write().format("iceberg").saveAsTable("db.u");
+          rows(spark, 0, 2).writeTo("db.u").using("iceberg").create();
           rows(spark, 2, 4).write().format("iceberg").mode("overwrite").saveAsTable("db.u");
           rows(spark, 4, 6).writeTo("db.u").overwrite(col("id").gt(2));
           return spark.table("db.u").collectAsList();

@@ -10,6 +10,7 @@ import dev.lakerail.testing.Build;
 import dev.lakerail.testing.Lake;
 import dev.lakerail.testing.Mode;
 import dev.lakerail.testing.Scratch;
+import dev.lakerail.testing.Setup;
 import dev.lakerail.testing.SparkJob;
 import java.io.IOException;
 import java.io.UncheckedIOException;
@@ -18,7 +19,6 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.Collectors;
-import dev.lakerail.testing.Setup;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.DynamicTest;
 import org.junit.jupiter.api.TestFactory;
@@ -98,11 +98,12 @@ class DistributionIT {
             // In place of Maven Central.
             .environment("DEFAULT_ARTIFACT_REPOSITORY", Build.mavenRepository().toUri().toString())
             .options("--repositories", Build.repository().toUri().toString())
-            .options("--packages", thin.replaceFirst("(.*_[\\d.]+)-(.*)\\.jar", "dev.lakerail:$1:$2")),
+            .options(
+                "--packages", thin.replaceFirst("(.*_[\\d.]+)-(.*)\\.jar", "dev.lakerail:$1:$2")),
         Launcher.SPARK_SUBMIT);
 
     assertThat(ivy.resolve("jars").toFile().list())
-        .map(name -> name.replaceFirst("-\\d.*", ""))
+        .extracting(name -> name.replaceFirst("-\\d.*", ""))
         .containsExactlyInAnyOrder(
             "dev.lakerail_lakerail-spark",
             "dev.lakerail_lakerail-gcp-bundle",
@@ -178,11 +179,14 @@ class DistributionIT {
         SparkJob.onDistribution()
             .jars(Build.allJar())
             .conf(lake.lakerail().conf())
-            .launch("spark-submit", "", Build.checkout().resolve("examples/smoke_test.py").toString())
+            .launch(
+                "spark-submit", "", Build.checkout().resolve("examples/smoke_test.py").toString())
             .succeeded()
             .lines();
     assertThat(lines).contains("Created, wrote, read and purged a table.");
     assertThat(lake.service().namespaces()).isEmpty();
-    return lines.stream().filter(line -> line.matches("[AT].*\\? (yes|no).*")).collect(Collectors.toList());
+    return lines.stream()
+        .filter(line -> line.matches("[AT].*\\? (yes|no).*"))
+        .collect(Collectors.toList());
   }
 }

@@ -19,7 +19,9 @@ final class SideBySide {
     try {
       return new TreeMap<>(bodies)
           .entrySet().stream()
-              .map(test -> awaiting(test.getKey(), CompletableFuture.runAsync(test.getValue(), pool)))
+              .map(
+                  test ->
+                      awaiting(test.getKey(), CompletableFuture.runAsync(test.getValue(), pool)))
               .collect(Collectors.toList());
     } finally {
       pool.shutdown();

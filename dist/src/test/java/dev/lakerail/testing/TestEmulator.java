@@ -5,7 +5,6 @@ import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.util.Map;
 
 /** The one emulator of the test JVM. Its admin is the JVM's default Google identity. */
 final class TestEmulator {

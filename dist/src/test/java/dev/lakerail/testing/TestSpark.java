@@ -37,7 +37,9 @@ final class TestSpark {
   private static SparkSession newRoot(List<String> extensions) {
     SparkConf conf = new SparkConf();
     QUICK_START.forEach(conf::set);
-    TestEmulator.INSTANCE.hadoopConf().forEach((key, value) -> conf.set("spark.hadoop." + key, value));
+    TestEmulator.INSTANCE
+        .hadoopConf()
+        .forEach((key, value) -> conf.set("spark.hadoop." + key, value));
     // Or a delete through Hadoop would leave an empty object for its folder.
     conf.set("spark.hadoop.fs.gs.implicit.dir.repair.enable", "false");
     conf.set("spark.sql.warehouse.dir", Scratch.folder("warehouse").toString());
