@@ -5,6 +5,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.Collectors;
+import org.apache.iceberg.spark.source.HasIcebergCatalog;
 import org.apache.spark.sql.Row;
 import org.apache.spark.sql.SparkSession;
 import org.apache.spark.sql.connector.catalog.CatalogPlugin;
@@ -27,7 +28,10 @@ public final class Session {
 
   /** The session's instance of the catalog, started if it was not. */
   public CatalogPlugin catalog() {
-    return spark().sessionState().catalogManager().catalog(catalogName);
+    CatalogPlugin catalog = spark().sessionState().catalogManager().catalog(catalogName);
+    // As the default catalog, Lakerail's starts at its first call.
+    ((HasIcebergCatalog) catalog).icebergCatalog().name();
+    return catalog;
   }
 
   public List<Row> sql(String statement, Object... args) {

@@ -134,6 +134,10 @@ final class Call {
     return body;
   }
 
+  boolean writes() {
+    return method == HTTPMethod.POST || method == HTTPMethod.DELETE;
+  }
+
   boolean isIdempotent() {
     return method != HTTPMethod.POST;
   }

@@ -55,6 +55,12 @@ public final class CatalogSettings {
     return settings;
   }
 
+  /** The levels of {@code default-namespace}, which Spark asks for before a catalog is used. */
+  public static String[] defaultNamespace(Map<String, String> raw) {
+    String name = PropertyCleaner.bare(raw.getOrDefault("default-namespace", ""));
+    return name.isEmpty() ? new String[0] : name.split("\\.", -1);
+  }
+
   public Map<String, String> properties() {
     return Collections.unmodifiableMap(properties);
   }

@@ -1,8 +1,10 @@
 package dev.lakerail.connect;
 
+import java.io.FileNotFoundException;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.UncheckedIOException;
+import java.net.URI;
 import java.net.URL;
 import java.nio.charset.StandardCharsets;
 import java.util.ArrayList;
@@ -111,7 +113,7 @@ public final class ClassPathCheck {
   }
 
   private void checkIcebergVersion(ClassLoader iceberg) throws IOException {
-    String version = property(iceberg.getResource(ICEBERG_BUILD), "git.build.version");
+    String version = versionBeside(iceberg.getResource(resource(ICEBERG)));
     // By class, not by number: Google's build of 1.6.1 has back-ports that Apache's lacks.
     for (String name : NEEDED_OF_ICEBERG) {
       if (load(name, iceberg).isEmpty()) {
@@ -132,9 +134,10 @@ public final class ClassPathCheck {
   private void checkOneIceberg() throws IOException {
     Set<String> versions = new TreeSet<>();
     Set<String> jars = new TreeSet<>();
-    for (URL build : Collections.list(loader.getResources(ICEBERG_BUILD))) {
-      versions.add(property(build, "git.build.version"));
-      jars.add(build.toString().replaceAll("^jar:file:|!.*", ""));
+    // By class: Iceberg's bundles for other clouds have its build file too, and do no harm.
+    for (URL copy : Collections.list(loader.getResources(resource(ICEBERG)))) {
+      versions.add(versionBeside(copy));
+      jars.add(copy.toString().replaceAll("^jar:file:|!.*", ""));
     }
     if (versions.size() > 1) {
       throw ConnectError.CLASS_PATH.failure(
@@ -180,6 +183,16 @@ public final class ClassPathCheck {
               "Remove them, and use lakerail-gcp-bundle.");
         }
       }
+    }
+  }
+
+  /** The version of the jar that holds this copy of Iceberg's {@code Table}. */
+  private static String versionBeside(@Nullable URL table) throws IOException {
+    URL build = URI.create(String.valueOf(table).replace(resource(ICEBERG), ICEBERG_BUILD)).toURL();
+    try {
+      return property(build, "git.build.version");
+    } catch (FileNotFoundException repackaged) {
+      return "of unknown version";
     }
   }
 

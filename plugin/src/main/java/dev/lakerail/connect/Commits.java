@@ -64,7 +64,7 @@ final class Commits {
             .filter(MetadataUpdate.AddSnapshot.class::isInstance)
             .map(update -> ((MetadataUpdate.AddSnapshot) update).snapshot().snapshotId())
             .reduce((first, last) -> last);
-    if (snapshot.isEmpty() || refusal.status() == 429) {
+    if (snapshot.isEmpty() || refusal.isThrottled()) {
       return Optional.empty();
     }
     try {
@@ -84,8 +84,7 @@ final class Commits {
       return unknown(call, refusal);
     }
     ErrorExplainer explainer = transport.explainer();
-    if ((refusal.status() == 400 || refusal.status() == 413)
-        && sizeAfter(call, commit) > LIMIT_BYTES) {
+    if (refusal.isAgainstARule() && sizeAfter(call, commit) > LIMIT_BYTES) {
       return new BadRequestException(
           "%s",
           ConnectError.METADATA_TOO_LARGE.explain(

@@ -3,6 +3,7 @@ package dev.lakerail.connect;
 import java.net.URI;
 import java.util.List;
 import java.util.Locale;
+import java.util.Map;
 import java.util.regex.Pattern;
 import org.apache.iceberg.rest.RESTUtil;
 
@@ -131,6 +132,13 @@ public final class ConnectSettings {
           milliseconds(StockKeys.SOCKET_TIMEOUT));
 
   private ConnectSettings() {}
+
+  /** Whether an address is that of some region's endpoint. */
+  static boolean isRegional(String uri, Map<String, String> properties) {
+    String form =
+        Pattern.quote(REGIONAL_URI.value(properties)).replace(LOCATION_SLOT, "\\E[\\w-]+\\Q");
+    return uri.replace("/v1beta/", "/v1/").matches("(?i)" + form);
+  }
 
   private static Setting<Integer> milliseconds(String key) {
     return Setting.of(key, "a number of milliseconds", Integer::parseUnsignedInt);

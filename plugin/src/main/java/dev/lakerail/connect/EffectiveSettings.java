@@ -1,5 +1,6 @@
 package dev.lakerail.connect;
 
+import dev.lakerail.connect.ConnectSettings.EndpointMode;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
@@ -18,6 +19,7 @@ final class EffectiveSettings {
   private final CatalogSettings settings;
   private final Map<String, String> values = new TreeMap<>();
   private final Map<String, String> sources = new HashMap<>();
+  private final Map<String, String> standby = new HashMap<>();
   private final List<String> warnings;
 
   /** Derives what needs no request to the service. */
@@ -85,6 +87,7 @@ final class EffectiveSettings {
 
   /** Adds what the service said. As in Iceberg, its overrides win and its defaults fill gaps. */
   void follow(Route route) {
+    planStandby(route);
     derive(StockKeys.URI, route.uri(), "derived: " + route.why());
     route.config().defaults().forEach((key, value) -> derive(key, value, "the service's default"));
     route.config().overrides().forEach((key, value) -> set(key, value, "the service's override"));
@@ -114,8 +117,21 @@ final class EffectiveSettings {
     }
   }
 
+  /** Only a regional host that Lakerail chose by itself may be left for the global one. */
+  private void planStandby(Route route) {
+    if (values.containsKey(StockKeys.URI)
+        || ConnectSettings.ENDPOINT.value(values) != EndpointMode.AUTO
+        || settings.isGlobal(route.uri())) {
+      return;
+    }
+    standby.put(Standby.URI, ConnectSettings.GLOBAL_URI.value(values));
+    if (route.resource().filter(resource -> resource.regions().size() > 1).isPresent()) {
+      standby.put(Standby.REPLICATED, "true");
+    }
+  }
+
   boolean vends() {
-    return values.containsKey(StockKeys.DELEGATION_HEADER);
+    return Vending.isOn(values);
   }
 
   private boolean renews() {
@@ -126,6 +142,8 @@ final class EffectiveSettings {
   /** What the clients and FileIOs are made from. */
   Map<String, String> running() {
     Map<String, String> running = new HashMap<>(values);
+    running.keySet().removeAll(List.of(Standby.URI, Standby.REPLICATED));
+    running.putAll(standby);
     if (renews()) {
       running.put(StockKeys.IO_IMPL, Vending.FILE_IO);
     }

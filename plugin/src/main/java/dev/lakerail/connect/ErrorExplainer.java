@@ -59,37 +59,35 @@ final class ErrorExplainer {
     if (billing.isPresent()) {
       return billing.get();
     }
-    switch (refusal.status()) {
-      case 400:
-        return badRequest(call, refusal);
-      case 401:
-        return unauthenticated(call, refusal);
-      case 403:
-        return forbidden(call, refusal);
-      case 429:
-        return ConnectError.QUOTA_EXHAUSTED.explain(
-            cannot(
-                call,
-                "the quota was still spent after "
-                    + ConnectSettings.QUOTA_WAIT.value(properties)
-                    + " s",
-                refusal),
-            (call.operation() == Operation.COMMIT
-                    ? "Commit less often: a table takes 5 commits in 10 s and 1,500 a day. Or ask"
-                    : "Ask")
-                + " for more BigLake quota in "
-                + billedProject()
-                + ", or raise "
-                + ConnectSettings.QUOTA_WAIT.key()
-                + ".");
-      default:
-        return refusal.isServerError()
-            ? ConnectError.SERVICE_FAILED.explain(
-                cannot(call, "the service failed", refusal), "Try again later.")
-            : ConnectError.REQUEST_REFUSED.explain(
-                cannot(call, "the request was refused", refusal),
-                "Check uri, and any proxy on the way to " + uri() + ".");
+    if (refusal.isThrottled()) {
+      return quotaSpent(call, refusal);
+    } else if (refusal.isAgainstARule()) {
+      return badRequest(call, refusal);
+    } else if (refusal.status() == 401) {
+      return unauthenticated(call, refusal);
+    } else if (refusal.status() == 403) {
+      return forbidden(call, refusal);
     }
+    return refusal.isServerError()
+        ? ConnectError.SERVICE_FAILED.explain(
+            cannot(call, "the service failed", refusal), "Try again later.")
+        : ConnectError.REQUEST_REFUSED.explain(
+            cannot(call, "the request was refused", refusal),
+            "Check uri, and any proxy on the way to " + uri() + ".");
+  }
+
+  private String quotaSpent(Call call, Refusal refusal) {
+    int waited = ConnectSettings.QUOTA_WAIT.value(properties);
+    return ConnectError.QUOTA_EXHAUSTED.explain(
+        cannot(call, "the quota was still spent after " + waited + " s", refusal),
+        (call.operation() == Operation.COMMIT
+                ? "Commit less often: a table takes 5 commits in 10 s and 1,500 a day. Or ask"
+                : "Ask")
+            + " for more BigLake quota in "
+            + billedProject()
+            + ", or raise "
+            + ConnectSettings.QUOTA_WAIT.key()
+            + ".");
   }
 
   /** The cause of a failure: what could not be done, why, and what the service said. */
@@ -108,10 +106,7 @@ final class ErrorExplainer {
   }
 
   private String unreachable(Call call, Refusal refusal) {
-    boolean regional =
-        !properties.containsKey(ConnectSettings.GLOBAL_URI.key())
-            ? uri().contains(".rep.")
-            : !uri().equals(ConnectSettings.GLOBAL_URI.value(properties));
+    boolean regional = ConnectSettings.isRegional(uri(), properties);
     return ConnectError.ENDPOINT_UNREACHABLE.explain(
         cannot(call, "no answer from " + uri(), refusal),
         "Check the network, the proxy and uri. "
@@ -134,7 +129,15 @@ final class ErrorExplainer {
 
   private Optional<String> billing(Call call, Refusal refusal) {
     String another = ", or name another project in " + billingKey() + ".";
-    if (refusal.reason().equals("SERVICE_DISABLED")) {
+    if (refusal.status() == 403
+        && !properties.containsKey(StockKeys.BILLING_HEADER)
+        && (refusal.reason().equals("SERVICE_DISABLED")
+            || refusal.words().contains("quota project"))) {
+      // Google then bills the project of gcloud's own client, where every API is off.
+      return Optional.of(noBillingProject(call, refusal, ""));
+    }
+    if (refusal.reason().equals("SERVICE_DISABLED")
+        || refusal.words().contains("has not been used in project")) {
       return Optional.of(
           ConnectError.API_DISABLED.explain(
               cannot(call, "the BigLake API is off in " + billedProject(), refusal),
@@ -151,6 +154,12 @@ final class ErrorExplainer {
               "Grant roles/serviceusage.serviceUsageConsumer on that project" + another));
     }
     return Optional.empty();
+  }
+
+  private String noBillingProject(Call call, Refusal refusal, String otherwise) {
+    return ConnectError.BILLING_PROJECT_MISSING.explain(
+        cannot(call, "the request named no project to bill", refusal),
+        "Set " + ConnectSettings.BILLING_PROJECT.key() + " to a project id." + otherwise);
   }
 
   private String unauthenticated(Call call, Refusal refusal) {
@@ -188,12 +197,12 @@ final class ErrorExplainer {
           cannot(call, "the token's scopes don't cover the service", refusal),
           "Remove " + StockKeys.SCOPES + ", and give a VM the cloud-platform scope.");
     }
-    String grant = "rant " + principal + " " + call.operation().grant();
+    String grantee = principal + " " + call.operation().grant();
     if (call.operation() != Operation.CONFIG) {
       return ConnectError.PERMISSION_DENIED.explain(
           cannot(call, principal + " is not allowed to", refusal),
-          "G"
-              + grant
+          "Grant "
+              + grantee
               + (warehouse.isBigQuery()
                   ? ", roles/bigquery.dataEditor to change a dataset, and access to the bucket."
                   : "."));
@@ -201,18 +210,12 @@ final class ErrorExplainer {
     // The first request of a session also meets the billing check and the organisation's policy.
     if (!properties.containsKey(StockKeys.BILLING_HEADER)
         && !refusal.words().contains("biglake.catalogs.")) {
-      return ConnectError.BILLING_PROJECT_MISSING.explain(
-          cannot(call, "the request named no project to bill", refusal),
-          "Set "
-              + ConnectSettings.BILLING_PROJECT.key()
-              + " to a project id. If that doesn't help, g"
-              + grant
-              + ".");
+      return noBillingProject(call, refusal, " If that doesn't help, grant " + grantee + ".");
     }
     return ConnectError.PERMISSION_DENIED.explain(
         cannot(call, principal + " is not allowed to at " + uri(), refusal),
-        "G"
-            + grant
+        "Grant "
+            + grantee
             + ", and check warehouse. If the role is there: "
             + billedProject()
             + " needs the BigLake API on, and the caller roles/serviceusage.serviceUsageConsumer;"

@@ -68,7 +68,7 @@ final class PropertyCleaner {
     return LOWER_CASE_KEY.matcher(lowerCase).matches() ? lowerCase : key;
   }
 
-  private static String bare(String text) {
+  static String bare(String text) {
     String stripped = PADDING.matcher(text).replaceAll("");
     Matcher quoted = QUOTED.matcher(stripped);
     return quoted.matches()

@@ -1,6 +1,9 @@
 package dev.lakerail.connect;
 
 import java.io.IOException;
+import java.net.ConnectException;
+import java.net.NoRouteToHostException;
+import java.net.UnknownHostException;
 import org.apache.iceberg.rest.ErrorHandler;
 import org.apache.iceberg.rest.responses.ErrorResponse;
 import org.apache.iceberg.shaded.com.fasterxml.jackson.databind.JsonNode;
@@ -84,6 +87,26 @@ final class Refusal extends RuntimeException {
   /** Whether the body names an exception of Iceberg's, as only the catalog itself does. */
   boolean isFromCatalog() {
     return !type.isEmpty();
+  }
+
+  /** Whether no connection was made, so that the service can't have acted. */
+  boolean wasNeverSent() {
+    Throwable cause = getCause();
+    return cause instanceof ConnectException
+        || cause instanceof UnknownHostException
+        || cause instanceof NoRouteToHostException;
+  }
+
+  /** BigQuery, whose limit on a table's updates the service has, reports that with a 403. */
+  boolean isThrottled() {
+    return status == 429
+        || (status == 403
+            && (reason.equals("RATE_LIMIT_EXCEEDED") || words.startsWith("Exceeded rate limits")));
+  }
+
+  /** Whether what was asked for is at fault, rather than the caller or the moment. */
+  boolean isAgainstARule() {
+    return status == 400 || status == 413 || status == 422;
   }
 
   boolean isServerError() {

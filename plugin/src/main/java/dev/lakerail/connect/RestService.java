@@ -43,7 +43,7 @@ final class RestService implements Service {
     this.client = client;
     this.paths = ResourcePaths.forCatalogProperties(properties);
     this.vending = new Vending(properties);
-    this.vends = properties.containsKey(StockKeys.DELEGATION_HEADER);
+    this.vends = Vending.isOn(properties);
     String size = properties.get("rest-page-size");
     this.pageSize = size == null ? Map.of() : Map.of("pageSize", size);
     this.fileIOs = fileIOs;

@@ -46,8 +46,8 @@ final class Retries {
     if (call.operation() == Operation.METRICS) {
       return Optional.empty();
     }
-    if (refusal.status() == 429) {
-      return quotaPause(took);
+    if (refusal.isThrottled()) {
+      return quotaPause(refusal, took);
     }
     if (!call.isIdempotent() || !isPassing(refusal)) {
       return Optional.empty();
@@ -61,7 +61,7 @@ final class Retries {
     return Optional.of(Duration.ofMillis(pause));
   }
 
-  private Optional<Duration> quotaPause(Duration took) {
+  private Optional<Duration> quotaPause(Refusal refusal, Duration took) {
     int limit = ConnectSettings.QUOTA_WAIT.value(properties);
     quotaMillis += took.toMillis();
     long left = limit * 1000L - quotaMillis;
@@ -72,7 +72,8 @@ final class Retries {
     }
     long pause = Math.min(left, Math.max(took.toMillis(), backoff(quotaPauses++)));
     LOG.warn(
-        "The service's quota is spent (429). Waiting {} ms to {}; {} of {} s ({}) have passed.",
+        "The service's quota is spent ({}). Waiting {} ms to {}; {} of {} s ({}) have passed.",
+        refusal.status(),
         pause,
         call,
         quotaMillis / 1000,

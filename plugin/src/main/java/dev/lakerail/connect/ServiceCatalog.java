@@ -42,6 +42,10 @@ final class ServiceCatalog extends ForwardingCatalog {
 
   @Override
   public boolean dropView(TableIdentifier identifier) {
+    if (lacks(Endpoint.V1_LOAD_VIEW)) {
+      // There are no views, so DROP VIEW IF EXISTS has nothing to do.
+      return false;
+    }
     requireViews(Endpoint.V1_DELETE_VIEW, "drop", identifier);
     return super.dropView(identifier);
   }

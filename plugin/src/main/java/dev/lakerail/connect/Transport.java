@@ -6,6 +6,7 @@ import java.io.UncheckedIOException;
 import java.time.Duration;
 import java.util.HashMap;
 import java.util.Map;
+import java.util.Optional;
 import java.util.function.BiFunction;
 import org.apache.iceberg.exceptions.RESTException;
 import org.apache.iceberg.rest.ErrorHandler;
@@ -28,6 +29,7 @@ final class Transport implements Closeable {
   private final RESTClient root;
   private final AuthSession session;
   private final RESTClient client;
+  private final Standby standby;
 
   Transport(Map<String, String> properties, Identity identity) {
     this.properties = Map.copyOf(properties);
@@ -39,6 +41,7 @@ final class Transport implements Closeable {
         HTTPClient.builder(http).uri(uri()).withHeaders(RESTUtil.configHeaders(properties)).build();
     this.session = identity.session(root);
     this.client = root.withAuthSession(session);
+    this.standby = new Standby(this.properties, identity);
   }
 
   String uri() {
@@ -46,7 +49,10 @@ final class Transport implements Closeable {
   }
 
   ErrorExplainer explainer() {
-    return new ErrorExplainer(properties, identity.principal());
+    return standby
+        .inCharge()
+        .map(Transport::explainer)
+        .orElseGet(() -> new ErrorExplainer(properties, identity.principal()));
   }
 
   static <T extends RESTResponse> Request<T> getting(
@@ -59,6 +65,18 @@ final class Transport implements Closeable {
   }
 
   <T> T send(Call call, Request<T> request) {
+    Optional<Transport> successor = standby.inCharge();
+    if (successor.isPresent()) {
+      return successor.get().send(call, request);
+    }
+    try {
+      return repeating(call, request);
+    } catch (Refusal refusal) {
+      return standby.rescue(call, request, refusal);
+    }
+  }
+
+  private <T> T repeating(Call call, Request<T> request) {
     Retries retries = new Retries(call, properties);
     boolean renewed = false;
     while (true) {
@@ -107,6 +125,7 @@ final class Transport implements Closeable {
 
   @Override
   public void close() {
+    standby.close();
     session.close();
     try {
       root.close();

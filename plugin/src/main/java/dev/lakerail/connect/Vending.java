@@ -33,13 +33,20 @@ public final class Vending {
 
   static final String FILE_IO = "dev.lakerail.storage.RenewingFileIO";
 
-  private static final String EXPIRES_AT_AS_IN_PROTO = "gcs.oauth2.token_expires_at";
+  // Iceberg's spelling, then the two of Google's proto.
+  private static final List<String> EXPIRY_KEYS =
+      List.of(EXPIRES_AT, "gcs.oauth2.token_expires_at", "expiration-time");
   private static final String EVERY_PATH = "gs";
 
   private final Map<String, String> properties;
 
   Vending(Map<String, String> properties) {
     this.properties = properties;
+  }
+
+  /** Whether the catalog that runs with these properties vends tokens. */
+  public static boolean isOn(Map<String, String> properties) {
+    return properties.containsKey(StockKeys.DELEGATION_HEADER);
   }
 
   /** Any other FileIO gets the service's answer as it is. */
@@ -51,9 +58,8 @@ public final class Vending {
     }
     String route = route(tablePath(call));
     Map<String, String> config = new HashMap<>(response.config());
-    config
-        .keySet()
-        .removeAll(List.of(TOKEN, EXPIRES_AT, EXPIRES_AT_AS_IN_PROTO, StockKeys.REFRESH_ENDPOINT));
+    config.keySet().removeAll(EXPIRY_KEYS);
+    config.keySet().removeAll(List.of(TOKEN, StockKeys.REFRESH_ENDPOINT));
     LoadTableResponse.Builder builder =
         LoadTableResponse.builder()
             .withTableMetadata(response.tableMetadata())
@@ -88,11 +94,11 @@ public final class Vending {
       String prefix, Map<String, String> vended, String route, String covers) {
     Map<String, String> config = new HashMap<>();
     config.put(TOKEN, vended.get(TOKEN));
-    String expiry =
-        vended.getOrDefault(EXPIRES_AT, vended.getOrDefault(EXPIRES_AT_AS_IN_PROTO, ""));
-    if (expiry.matches("\\d{1,18}")) {
-      config.put(EXPIRES_AT, expiry);
-    }
+    EXPIRY_KEYS.stream()
+        .map(key -> vended.getOrDefault(key, ""))
+        .filter(expiry -> expiry.matches("\\d{1,18}"))
+        .findFirst()
+        .ifPresent(expiry -> config.put(EXPIRES_AT, expiry));
     config.put(ROUTE, route);
     config.put(COVERS, covers);
     config.put(RECEIVED_AT, Long.toString(System.currentTimeMillis()));

@@ -9,6 +9,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.stream.Collectors;
+import org.apache.iceberg.BaseTable;
 import org.apache.iceberg.MetadataTableType;
 import org.apache.iceberg.MetadataTableUtils;
 import org.apache.iceberg.Schema;
@@ -66,7 +67,7 @@ public final class MappedCatalog implements Catalog, SupportsNamespaces, ViewCat
   @Override
   public Table loadTable(TableIdentifier identifier) {
     if (!isNested(identifier.namespace())) {
-      return service.loadTable(map.toService(identifier));
+      return named(identifier, service.loadTable(map.toService(identifier)));
     }
     MetadataTableType type = MetadataTableType.from(identifier.name());
     if (type == null || identifier.namespace().length() > 2) {
@@ -83,18 +84,20 @@ public final class MappedCatalog implements Catalog, SupportsNamespaces, ViewCat
 
   @Override
   public TableBuilder buildTable(TableIdentifier identifier, Schema schema) {
-    return service.buildTable(creatable(identifier), schema);
+    return new RenamingTableBuilder(
+        service.buildTable(creatable(identifier), schema), table -> named(identifier, table));
   }
 
   @Override
   public Table registerTable(TableIdentifier identifier, String metadataLocation) {
-    return service.registerTable(creatable(identifier), metadataLocation);
+    return named(identifier, service.registerTable(creatable(identifier), metadataLocation));
   }
 
   /** Overrides a method that Iceberg's {@code Catalog} gained after 1.10. */
   public Table registerTable(
       TableIdentifier identifier, String metadataLocation, boolean overwrite) {
-    return service.registerTable(creatable(identifier), metadataLocation, overwrite);
+    return named(
+        identifier, service.registerTable(creatable(identifier), metadataLocation, overwrite));
   }
 
   @Override
@@ -202,6 +205,18 @@ public final class MappedCatalog implements Catalog, SupportsNamespaces, ViewCat
   @Override
   public void close() throws IOException {
     service.close();
+  }
+
+  /**
+   * The table under Spark's name, which {@code SHOW CREATE TABLE} and query plans print. A new
+   * table on the same operations, since Iceberg tests a table's class and so takes no wrapper.
+   */
+  private Table named(TableIdentifier identifier, Table table) {
+    if (table.getClass() != BaseTable.class || map.toService(identifier).equals(identifier)) {
+      return table;
+    }
+    BaseTable base = (BaseTable) table;
+    return new BaseTable(base.operations(), name() + "." + identifier, base.reporter());
   }
 
   private static boolean isNested(Namespace namespace) {

@@ -3,11 +3,13 @@ package dev.lakerail.spark;
 import dev.lakerail.connect.CatalogSettings;
 import dev.lakerail.connect.ClassPathCheck;
 import dev.lakerail.connect.Connection;
+import dev.lakerail.connect.LazyCatalog;
 import dev.lakerail.guard.Guard;
 import dev.lakerail.guard.GuardSettings;
 import dev.lakerail.guard.PurgeOption;
 import java.util.List;
 import java.util.Locale;
+import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
@@ -34,28 +36,41 @@ public class LakerailCatalog extends ProcedureAdapter {
   private static final String DROP_TABLE_EXEC =
       "org.apache.spark.sql.execution.datasources.v2.DropTableExec";
 
+  private Runnable starter = () -> {};
+  private String[] defaultNamespace = {};
   private @Nullable Connection connection;
-  private @Nullable Guard guard;
+  private volatile @Nullable Guard guard;
 
   @Override
   protected Catalog buildIcebergCatalog(String name, CaseInsensitiveStringMap options) {
     ClassPathCheck.verify();
     SparkSession spark = SparkSession.active();
     SessionSettings session = new SessionSettings(spark, name);
-    CatalogSettings settings =
-        CatalogSettings.parse(name, session.typed(options.asCaseSensitiveMap()), GuardSettings.ALL);
-    connection = Connection.open(settings, SparkUtil.hadoopConfCatalogOverrides(spark, name));
-    guard =
-        new Guard(name, settings.properties(), connection, new SparkEngine(spark.sparkContext()));
-    session.publish(connection.properties());
-    return guard.catalog();
+    defaultNamespace = CatalogSettings.defaultNamespace(options);
+    if (name.equals(spark.conf().get("spark.sql.defaultCatalog"))
+        && session.className().isPresent()) {
+      // Each try reads the session again, so that a corrected property takes effect.
+      starter = () -> start(spark, name, session.typed());
+      return LazyCatalog.of(() -> guard().catalog());
+    }
+    start(spark, name, session.typed(options.asCaseSensitiveMap()));
+    return guard().catalog();
+  }
+
+  private synchronized void start(SparkSession spark, String name, Map<String, String> typed) {
+    if (guard == null) {
+      CatalogSettings settings = CatalogSettings.parse(name, typed, GuardSettings.ALL);
+      connection = Connection.open(settings, SparkUtil.hadoopConfCatalogOverrides(spark, name));
+      new SessionSettings(spark, name).publish(connection.properties());
+      guard =
+          new Guard(name, settings.properties(), connection, new SparkEngine(spark.sparkContext()));
+    }
   }
 
   /** Stock reads this property before Lakerail can clean it of quotes and spaces. */
   @Override
   public String[] defaultNamespace() {
-    String namespace = connection().properties().get("default-namespace");
-    return namespace == null ? super.defaultNamespace() : namespace.split("\\.", -1);
+    return defaultNamespace.clone();
   }
 
   /**
@@ -115,10 +130,14 @@ public class LakerailCatalog extends ProcedureAdapter {
   }
 
   Guard guard() {
+    if (guard == null) {
+      starter.run();
+    }
     return Objects.requireNonNull(guard, "the catalog is not initialized");
   }
 
   Connection connection() {
+    guard();
     return Objects.requireNonNull(connection, "the catalog is not initialized");
   }
 }

@@ -118,13 +118,14 @@ final class RenewingCredentials extends Credentials {
   private static IOException explain(Token token, RuntimeException failure) {
     String cannot = "Cannot renew the storage token for " + token.covers() + ": ";
     if (failure instanceof NoSuchTableException || failure instanceof NoSuchNamespaceException) {
-      // Not kept as the cause: tools that find its name in an error take a schema for empty.
+      // By this cause a purge tells a token that died with its table from a passing failure.
       return new IOException(
           ConnectError.TOKEN_RENEWAL_FAILED.explain(
               cannot
                   + "its table is not in the catalog. It was dropped, or is still being created.",
               "Split a CREATE TABLE AS SELECT that outlasts a token into CREATE TABLE and"
-                  + " INSERT."));
+                  + " INSERT."),
+          new NoSuchTableException("%s", failure.getMessage()));
     }
     return new IOException(
         ConnectError.TOKEN_RENEWAL_FAILED.message("%s%s", cannot, failure.getMessage()), failure);

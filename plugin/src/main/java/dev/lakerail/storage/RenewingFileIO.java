@@ -128,7 +128,7 @@ public final class RenewingFileIO implements DelegateFileIO, SupportsStorageCred
   }
 
   private Denials denials(String path) {
-    return new Denials(path, !prefixOf(path).equals(NO_TOKEN));
+    return new Denials(path, !prefixOf(path).equals(NO_TOKEN), properties);
   }
 
   private String prefixOf(String path) {

@@ -41,6 +41,11 @@ final class SharedClients {
           if (usesCatalogKey(properties)) {
             return signedBy(GoogleKeys.forStorage(properties), properties);
           }
+          String pasted = properties.get(GCPProperties.GCS_OAUTH2_TOKEN);
+          if (pasted != null
+              && !properties.containsKey(GCPProperties.GCS_OAUTH2_REFRESH_CREDENTIALS_ENDPOINT)) {
+            return signedBy(new PastedToken(pasted), properties);
+          }
           GCSFileIO stock = new GCSFileIO();
           stock.initialize(properties);
           return stock;

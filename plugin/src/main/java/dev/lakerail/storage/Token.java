@@ -5,6 +5,7 @@ import java.time.Duration;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
+import org.apache.iceberg.exceptions.NoSuchTableException;
 import org.apache.iceberg.rest.RESTUtil;
 import org.apache.iceberg.rest.credentials.Credential;
 
@@ -59,7 +60,7 @@ final class Token {
                 .thenComparingInt(token -> token.covers.length()))
         .orElseThrow(
             () ->
-                new IllegalStateException(
-                    "the table of that name is now another, in another location"));
+                new NoSuchTableException(
+                    "The table of that name is now another, in another location"));
   }
 }

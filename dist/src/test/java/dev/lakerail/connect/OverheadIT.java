@@ -1,0 +1,133 @@
+package dev.lakerail.connect;
+
+import static java.util.stream.Collectors.toList;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.lakerail.emulator.Call;
+import dev.lakerail.emulator.Request;
+import dev.lakerail.emulator.Service;
+import dev.lakerail.emulator.WarehouseKind;
+import dev.lakerail.testing.Lake;
+import dev.lakerail.testing.Mode;
+import dev.lakerail.testing.Session;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Set;
+import org.apache.iceberg.Table;
+import org.apache.iceberg.catalog.TableIdentifier;
+import org.apache.iceberg.spark.SparkCatalog;
+import org.junit.jupiter.api.Tag;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+
+/** What Lakerail costs beside stock Iceberg, in requests and threads. */
+class OverheadIT {
+  private static final List<String> STATEMENTS =
+      List.of(
+          "SELECT * FROM sales.orders",
+          "INSERT INTO sales.orders VALUES (2)",
+          "MERGE INTO sales.orders o USING (SELECT 2L AS id UNION ALL SELECT 3L) n ON o.id = n.id"
+              + " WHEN MATCHED THEN UPDATE SET * WHEN NOT MATCHED THEN INSERT *",
+          "SELECT * FROM sales.orders.snapshots");
+
+  @Tag("core")
+  @ParameterizedTest
+  @CsvSource({"END_USER,true", "VENDING,false"})
+  void readsAndWritesMakeNoMoreCallsThanStock(Mode mode, String cache) {
+    try (Lake ours = withTable(Lake.of(mode));
+        Lake theirs = withTable(Lake.of(mode))) {
+      Session lakerail = ours.lakerail().with("cache-enabled", cache).start();
+      Session stock = theirs.stock().with("cache-enabled", cache).start();
+      lakerail.catalog();
+      stock.catalog();
+
+      for (String statement : STATEMENTS) {
+        List<Call> made = calls(ours, lakerail, statement);
+        List<Call> allowed = calls(theirs, stock, statement);
+
+        assertThat(made).as(statement).isNotEmpty();
+        for (Service service : List.of(Service.CATALOG, Service.STORAGE)) {
+          assertThat(count(made, service))
+              .as("%s%n%s against %s", statement, made, allowed)
+              .isLessThanOrEqualTo(count(allowed, service));
+        }
+      }
+    }
+  }
+
+  @ParameterizedTest
+  @CsvSource({"BIGLAKE,true", "BUCKET,true", "BUCKET,false", "BIGQUERY,true"})
+  void firstStatementMakesAtMostThreeCallsMore(WarehouseKind kind, boolean lookupTakesNumber) {
+    try (Lake lake = withTable(Lake.of(Mode.END_USER, kind))) {
+      lake.service().behavior().lookupTakesProjectNumber(lookupTakesNumber);
+
+      List<Call> stock = calls(lake, lake.stock().start(), STATEMENTS.get(0));
+
+      assertThat(calls(lake, lake.session(), STATEMENTS.get(0)))
+          .hasSizeBetween(stock.size(), stock.size() + 3);
+      assertThat(calls(lake, lake.session(), STATEMENTS.get(0)))
+          .as("a later session")
+          .hasSameSizeAs(stock);
+    }
+  }
+
+  @Test
+  void abandonedSessionsLeaveNoThreads() throws InterruptedException {
+    try (Lake lake = withTable(Lake.vending())) {
+      List<Session> abandoned = new ArrayList<>();
+      abandon(lake, 0, 10, abandoned);
+      Set<Thread> before = Thread.getAllStackTraces().keySet();
+
+      abandon(lake, 10, 210, abandoned);
+
+      List<String> added = new ArrayList<>();
+      for (Thread thread : Thread.getAllStackTraces().keySet()) {
+        if (!before.contains(thread) && !isEmulators(thread)) {
+          // An endpoint probe may be on its last instructions.
+          thread.join(100);
+          if (thread.isAlive()) {
+            added.add(thread.getName());
+          }
+        }
+      }
+      assertThat(added).isEmpty();
+      assertThat(lake.service().requests(Call.CONFIG)).hasSizeGreaterThan(abandoned.size());
+    }
+  }
+
+  /** The sessions are kept, so that no finalizer can tidy up after them. */
+  private static void abandon(Lake lake, int from, int to, List<Session> kept) {
+    for (int i = from; i < to; i++) {
+      // Half of them differ in a property, and so share no route and no storage client.
+      Session spark =
+          lake.lakerail().with("header.X-Session", i % 2 == 0 ? "shared" : "s" + i).start();
+      Table table =
+          ((SparkCatalog) spark.catalog())
+              .icebergCatalog()
+              .loadTable(TableIdentifier.of("sales", "orders"));
+      assertThat(table.currentSnapshot().allManifests(table.io())).hasSize(1);
+      kept.add(spark);
+    }
+  }
+
+  private static boolean isEmulators(Thread thread) {
+    return thread.getName().contains("emulator");
+  }
+
+  private static Lake withTable(Lake lake) {
+    lake.service().createNamespace("sales");
+    lake.stock().start().sql("CREATE TABLE sales.orders USING iceberg AS SELECT 1L AS id");
+    return lake;
+  }
+
+  private static List<Call> calls(Lake lake, Session spark, String statement) {
+    int before = lake.service().requests().size();
+    spark.sql(statement);
+    return lake.service().requests().stream().skip(before).map(Request::call).collect(toList());
+  }
+
+  private static long count(List<Call> calls, Service service) {
+    return calls.stream().filter(call -> call.service() == service).count();
+  }
+}
