@@ -69,6 +69,11 @@ final class LakerailCommand extends LogicalPlan implements LeafRunnableCommand {
 
   /** Spark would look for a case class's constructor. */
   @Override
+  public LogicalPlan makeCopy(Object[] sameStatement) {
+    return clone();
+  }
+
+  @Override
   public LogicalPlan clone() {
     return new LakerailCommand(statement, output);
   }

@@ -1,5 +1,7 @@
 package dev.lakerail.connect;
 
+import java.util.HashMap;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
@@ -94,9 +96,13 @@ final class RestService implements Service {
 
   @Override
   public void updateNamespace(String namespace, Map<String, String> updates, Set<String> removals) {
+    // The builder asks both whether they hold null, at which Map.of and Set.of throw.
     post(
         paths.namespaceProperties(Namespace.of(namespace)),
-        UpdateNamespacePropertiesRequest.builder().updateAll(updates).removeAll(removals).build(),
+        UpdateNamespacePropertiesRequest.builder()
+            .updateAll(new HashMap<>(updates))
+            .removeAll(new HashSet<>(removals))
+            .build(),
         UpdateNamespacePropertiesResponse.class,
         ErrorHandlers.namespaceErrorHandler());
   }

@@ -2,6 +2,7 @@ package dev.lakerail.guard;
 
 import java.time.Duration;
 import java.time.Instant;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
@@ -26,6 +27,9 @@ final class Audit {
   private final Names names;
   private final @Nullable String onlyNamespace;
   private final Queue<Finding> findings = new ConcurrentLinkedQueue<>();
+
+  /** The findings whose size is that of a folder, which only the listing knows. */
+  private final Map<String, Finding> pendingByFolder = new HashMap<>();
 
   Audit(Context context, @Nullable String onlyNamespace) {
     this.context = context;
@@ -58,7 +62,7 @@ final class Audit {
             .collect(Collectors.toList());
     namespaces.forEach(state -> reportTrash(state, scan));
     new SharingAudit(context, scan, this::covers, findings::add).run();
-    new FolderAudit(context, scan, findings::add).run(namespaces);
+    new FolderAudit(context, scan, findings::add, pendingByFolder).run(namespaces);
     return findings.stream()
         .sorted(Finding.ORDER)
         .map(Finding::values)
@@ -129,11 +133,15 @@ final class Audit {
                   + " deletes nothing."
               : "The statement checks the table's references and finishes its purge. Schedule PURGE"
                   + " DROPPED TABLES to have that done daily.";
-      findings.add(
+      Finding finding =
           new Finding(kind, names.table(record.table()), advice)
               .since(due)
               .statement(
-                  "PURGE DROPPED TABLE " + names.drop(record) + (live ? " KEEP SHARED" : "")));
+                  "PURGE DROPPED TABLE " + names.drop(record) + (live ? " KEEP SHARED" : ""));
+      findings.add(finding);
+      if (!live) {
+        pendingByFolder.put(record.folder(), finding);
+      }
     }
   }
 }

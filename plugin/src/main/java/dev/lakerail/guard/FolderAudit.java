@@ -8,6 +8,7 @@ import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import java.util.TreeMap;
 import java.util.function.Consumer;
@@ -33,6 +34,10 @@ final class FolderAudit {
   private final Context context;
   private final Neighbourhood scan;
   private final Consumer<Finding> findings;
+
+  /** Findings about dropped tables, by the folder whose size they are to be given. */
+  private final Map<String, Finding> unsized;
+
   private final Set<String> tableFolders = new HashSet<>();
   private final Set<String> namespaceFolders = new HashSet<>();
   private final Set<TableIdentifier> liveNames = new HashSet<>();
@@ -40,7 +45,12 @@ final class FolderAudit {
   /** Of the tables that can't be loaded, whose folders are known only by name. */
   private final Set<String> presumedFolders = new HashSet<>();
 
-  FolderAudit(Context context, Neighbourhood scan, Consumer<Finding> findings) {
+  FolderAudit(
+      Context context,
+      Neighbourhood scan,
+      Consumer<Finding> findings,
+      Map<String, Finding> unsized) {
+    this.unsized = unsized;
     this.context = context;
     this.scan = scan;
     this.findings = findings;
@@ -95,7 +105,7 @@ final class FolderAudit {
         Parallel.checkCancelled();
         progress.add(1);
         String root = rootOf(file.location(), namespaceFolder);
-        if (root != null && !tableFolders.contains(root)) {
+        if (root != null && (!tableFolders.contains(root) || unsized.containsKey(root))) {
           folders.computeIfAbsent(root, Folder::new).add(file);
         }
       }
@@ -109,6 +119,10 @@ final class FolderAudit {
                       + ")")));
       return;
     }
+    unsized.forEach(
+        (path, finding) ->
+            Optional.ofNullable(folders.remove(path))
+                .ifPresent(folder -> finding.size(folder.files, folder.bytes)));
     Set<TableIdentifier> suggested = new HashSet<>();
     folders.values().stream()
         .filter(folder -> isAbandoned(folder, namespaceFolder))

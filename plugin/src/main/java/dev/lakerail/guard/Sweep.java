@@ -58,6 +58,7 @@ final class Sweep {
               swept.record.inState(TrashRecord.State.PURGING).keepingShared(swept.keepsShared));
       // A record that has just dropped out no longer excuses the others.
       check.settle(all);
+      SweepCheck.link(open());
       forEachOpen("purging dropped tables", this::delete);
     } finally {
       Parallel.evenIfCancelled(() -> byNamespace(all).forEach(this::release));

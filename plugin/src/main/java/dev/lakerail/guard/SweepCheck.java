@@ -2,10 +2,12 @@ package dev.lakerail.guard;
 
 import java.time.Duration;
 import java.util.List;
+import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import org.apache.iceberg.TableMetadata;
 import org.apache.iceberg.io.FileIO;
 import org.jspecify.annotations.Nullable;
@@ -126,6 +128,21 @@ final class SweepCheck {
           open.stream().map(swept -> swept.record.key()).collect(Collectors.toSet());
       open.forEach(swept -> plan(swept, going));
       settled = open.stream().allMatch(Swept::isOpen);
+    }
+  }
+
+  /** Notes which of the records that go together would cost another its files. */
+  static void link(List<Swept> going) {
+    Map<String, Swept> byKey =
+        going.stream()
+            .collect(
+                Collectors.toMap(
+                    swept -> swept.record.key(), swept -> swept, (first, copy) -> first));
+    for (Swept lender : going) {
+      Objects.requireNonNull(lender.references).claims.stream()
+          .flatMap(claim -> Stream.ofNullable(claim.owner.record))
+          .flatMap(record -> Stream.ofNullable(byKey.get(record.key())))
+          .forEach(borrower -> borrower.lenders.add(lender));
     }
   }
 

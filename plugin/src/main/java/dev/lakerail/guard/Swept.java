@@ -1,5 +1,6 @@
 package dev.lakerail.guard;
 
+import java.util.ArrayList;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
@@ -26,6 +27,9 @@ final class Swept {
   /** Whether any of its deletes may have been sent. */
   boolean begun;
 
+  /** The records of this sweep whose own purge takes files that this one reads. */
+  final List<Swept> lenders = new ArrayList<>();
+
   Inventory files = new Inventory();
   @Nullable References references;
   @Nullable Plan plan;
@@ -50,7 +54,12 @@ final class Swept {
   /** Whether the sweep has changed the record of a table whose files it has left alone. */
   boolean isWholeButHidden() {
     return !record.value().equals(original.value())
-        && (!begun || (deletion != null && deletion.wasDeniedThroughout()));
+        && !mayHaveDeleted()
+        && lenders.stream().noneMatch(Swept::mayHaveDeleted);
+  }
+
+  private boolean mayHaveDeleted() {
+    return begun && (deletion == null || !deletion.wasDeniedThroughout());
   }
 
   void refuse(RuntimeException refusal) {
