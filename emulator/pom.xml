@@ -191,11 +191,6 @@
         <artifactId>maven-surefire-plugin</artifactId>
         <configuration>
           <classesDirectory>${project.build.directory}/${project.build.finalName}.jar</classesDirectory>
-          <environmentVariables>
-            <NO_GCE_CHECK>true</NO_GCE_CHECK>
-            <GCE_METADATA_HOST>127.0.0.1:9</GCE_METADATA_HOST>
-            <GOOGLE_CLOUD_PROJECT>emulator</GOOGLE_CLOUD_PROJECT>
-          </environmentVariables>
         </configuration>
       </plugin>
     </plugins>

@@ -158,6 +158,7 @@ public final class Fault implements AutoCloseable {
       return this;
     }
 
+    @SuppressWarnings("ReturnValueIgnored") // Losing the real answer is the fault.
     private Fault applyThen(Function<Request, Reply> instead) {
       return start(
           (fault, request, proceed) -> {

@@ -20,7 +20,7 @@ import org.apache.hc.core5.http.config.Http1Config;
 import org.apache.hc.core5.http.impl.io.DefaultBHttpServerConnection;
 import org.apache.hc.core5.http.impl.io.HttpService;
 import org.apache.hc.core5.http.io.HttpServerRequestHandler;
-import org.apache.hc.core5.http.io.entity.ByteArrayEntity;
+import org.apache.hc.core5.http.io.entity.ByteBufferEntity;
 import org.apache.hc.core5.http.message.BasicClassicHttpResponse;
 import org.apache.hc.core5.http.protocol.HttpCoreContext;
 import org.apache.hc.core5.http.protocol.HttpProcessorBuilder;
@@ -204,9 +204,7 @@ final class Listener implements AutoCloseable {
     ClassicHttpResponse response = new BasicClassicHttpResponse(reply.status);
     reply.headers.forEach(response::addHeader);
     if (reply.body.hasRemaining()) {
-      int start = reply.body.arrayOffset() + reply.body.position();
-      response.setEntity(
-          new ByteArrayEntity(reply.body.array(), start, reply.body.remaining(), null));
+      response.setEntity(new ByteBufferEntity(reply.body, null));
     }
     return response;
   }

@@ -25,7 +25,6 @@ import org.apache.iceberg.io.FileIO;
 import org.apache.iceberg.rest.RESTCatalog;
 import org.apache.iceberg.types.Types;
 import org.junit.jupiter.api.AfterEach;
-import org.junit.jupiter.api.BeforeEach;
 
 /** An emulator for each test, and the real clients that use it. */
 abstract class EmulatorFixture {
@@ -38,11 +37,6 @@ abstract class EmulatorFixture {
 
   final Emulator emulator = Emulator.start();
   private final List<RESTCatalog> clients = new ArrayList<>();
-
-  @BeforeEach
-  void keepOffOtherHosts() {
-    emulator.deadProxyProperties().forEach(System::setProperty);
-  }
 
   @AfterEach
   void stop() throws IOException {
@@ -111,9 +105,10 @@ abstract class EmulatorFixture {
   }
 
   /** Calls a route under the catalog's prefix as its owner, with the headers that it needs. */
-  Answer call(EmulatedCatalog catalog, String method, String route, String body) {
+  Answer call(EmulatedCatalog catalog, String method, String route, String body, String... more) {
     List<String> headers =
         new ArrayList<>(List.of(headers(catalog.owner(), catalog.project().id())));
+    headers.addAll(List.of(more));
     String delegation = catalog.stockProperties().get("header.X-Iceberg-Access-Delegation");
     if (delegation != null) {
       headers.addAll(List.of("X-Iceberg-Access-Delegation", delegation));
