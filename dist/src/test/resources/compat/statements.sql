@@ -110,7 +110,6 @@ CREATE OR REPLACE TABLE other.copy USING iceberg AS SELECT id FROM db.t
 !REPLACE TABLE other.missing USING iceberg AS SELECT 1 AS id
 TRUNCATE TABLE other.copy
 SELECT operation FROM other.copy.snapshots
-!DROP NAMESPACE other
 DROP TABLE other.copy
 !DROP TABLE other.copy
 DROP TABLE IF EXISTS other.copy PURGE

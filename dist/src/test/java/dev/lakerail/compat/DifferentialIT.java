@@ -11,6 +11,8 @@ import java.io.IOException;
 import java.util.List;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
+import org.apache.iceberg.exceptions.BadRequestException;
+import org.apache.iceberg.exceptions.NamespaceNotEmptyException;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
 import org.apache.spark.sql.SparkSession;
@@ -55,7 +57,7 @@ class DifferentialIT {
         spark -> {
           rows(spark, 0, 2).writeTo("db.u").using("iceberg").create();
           rows(spark, 2, 4).write().format("iceberg").mode("overwrite").saveAsTable("db.u");
-          rows(spark, 4, 6).writeTo("db.u").overwrite(col("id").gt(2));
+          rows(spark, 4, 6).writeTo("db.u").overwrite(col("id").gt(1));
           return spark.table("db.u").collectAsList();
         });
     compare(spark -> spark.catalog().listTables("db").select("name").collectAsList());
@@ -98,6 +100,18 @@ class DifferentialIT {
               return spark.table("db.sink").collectAsList();
             });
     assertThat(rows).containsExactly("0|0", "1|1", "2|0", "3|1");
+  }
+
+  /** The one difference: the service's 400 means "not empty", and Iceberg has a type for that. */
+  @Test
+  void droppingANamespaceThatHasATableFailsOnBoth() {
+    compare(spark -> spark.sql("CREATE NAMESPACE db").collectAsList());
+    compare(spark -> spark.sql("CREATE TABLE db.t (id LONG) USING iceberg").collectAsList());
+
+    assertThat(catchThrowable(() -> stock.sql("DROP NAMESPACE db")))
+        .isInstanceOf(BadRequestException.class);
+    assertThat(catchThrowable(() -> lakerail.sql("DROP NAMESPACE db")))
+        .isInstanceOf(NamespaceNotEmptyException.class);
   }
 
   private static Dataset<Row> rows(SparkSession spark, int from, int until) {
@@ -152,6 +166,7 @@ class DifferentialIT {
   /** Takes out what differs between any two runs: buckets, suffixes, snapshot ids and times. */
   private static String withoutIds(String row) {
     return row.replaceAll("gs://[^/]+/(?:acme_)?(\\w+)(/\\w+)?[^'|\\s]*", "gs://$1$2")
-        .replaceAll("\\d{13,}", "ID");
+        .replaceAll("\\d{13,}", "ID")
+        .replaceAll("(?<=created-at\\|).*", "TIME");
   }
 }

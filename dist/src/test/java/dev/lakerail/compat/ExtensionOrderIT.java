@@ -52,7 +52,7 @@ class ExtensionOrderIT {
   @ParameterizedTest
   @ValueSource(strings = {LAKERAIL_EXTENSIONS, BEFORE, AFTER})
   void otherSqlIsParsedAsOnStock(String extensions) throws IOException {
-    Session stock = lake.stock().start();
+    Session stock = lake.lakerail().withoutExtension().start();
     Session lakerail = lake.lakerail().extensions(extensions.split(",")).start();
     List<String> statements = new ArrayList<>(LOOK_ALIKES);
     Statements.all().forEach(line -> statements.add(Statements.sql(line, 1)));

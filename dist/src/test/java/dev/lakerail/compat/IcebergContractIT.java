@@ -9,9 +9,16 @@ import org.apache.iceberg.catalog.TableIdentifier;
 import org.apache.iceberg.spark.SparkCatalog;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Disabled;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** Iceberg's own tests of a catalog, on all of Lakerail's layers below Spark's. */
 class IcebergContractIT extends CatalogTests<ForwardingCatalog> {
+  private static final String NO_RENAME = "The service has no rename";
+  private static final String FIXED_LOCATION = "The service never changes a table's location";
+
   @AutoClose final Lake lake = Lake.of(mode());
   private ForwardingCatalog catalog;
 
@@ -92,4 +99,55 @@ class IcebergContractIT extends CatalogTests<ForwardingCatalog> {
   protected boolean supportsNamesWithDot() {
     return false;
   }
+
+  /** The service takes format 2 and 3 only. */
+  @Override
+  @ParameterizedTest
+  @ValueSource(ints = {2, 3})
+  public void createTableTransaction(int formatVersion) {
+    super.createTableTransaction(formatVersion);
+  }
+
+  /** The service takes format 2 and 3 only. */
+  @Override
+  @ParameterizedTest
+  @ValueSource(ints = {2, 3})
+  public void replaceTableTransaction(int formatVersion) {
+    super.replaceTableTransaction(formatVersion);
+  }
+
+  @Test
+  @Override
+  @Disabled(NO_RENAME)
+  public void testRenameTable() {}
+
+  @Test
+  @Override
+  @Disabled(NO_RENAME)
+  public void testRenameTableMissingSourceTable() {}
+
+  @Test
+  @Override
+  @Disabled(NO_RENAME)
+  public void renameTableNamespaceMissing() {}
+
+  @Test
+  @Override
+  @Disabled(NO_RENAME)
+  public void testRenameTableDestinationTableAlreadyExists() {}
+
+  @Test
+  @Override
+  @Disabled(FIXED_LOCATION)
+  public void testCompleteReplaceTransaction() {}
+
+  @Test
+  @Override
+  @Disabled(FIXED_LOCATION)
+  public void testCompleteCreateOrReplaceTransactionReplace() {}
+
+  @Test
+  @Override
+  @Disabled("The service has one level of namespaces, and no reliable answer about a parent")
+  public void testListNonExistingNamespace() {}
 }

@@ -5,6 +5,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.lakerail.testing.Build;
 import java.io.DataInputStream;
 import java.io.IOException;
+import java.io.PrintWriter;
+import java.io.StringWriter;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -12,6 +14,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.regex.Pattern;
+import java.util.spi.ToolProvider;
 import java.util.stream.Collectors;
 import java.util.zip.ZipEntry;
 import java.util.zip.ZipFile;
@@ -42,10 +45,19 @@ class JarsIT {
   void thinJarLinksNothingThatTheBundleRelocates() throws IOException {
     // Iceberg's own bundle relocates these elsewhere, and Spark has older versions in place.
     Pattern relocated =
-        Pattern.compile("(?<!/)(com/google/(common|gson|protobuf)|dev/lakerail/shaded)/");
-    for (String name : classes(Build.thinJar()).keySet()) {
-      assertThat(relocated.matcher(read(Build.thinJar(), name)).find()).as(name).isFalse();
-    }
+        Pattern.compile(" (com\\.google\\.(common|gson|protobuf)|dev\\.lakerail\\.shaded)");
+    StringWriter links = new StringWriter();
+    ToolProvider.findFirst("jdeps")
+        .orElseThrow()
+        .run(
+            new PrintWriter(links),
+            new PrintWriter(links),
+            "--multi-release",
+            "11",
+            "-verbose:package",
+            Build.thinJar().toString());
+
+    assertThat(links.toString()).contains("com.google.auth").doesNotContainPattern(relocated);
   }
 
   @Test

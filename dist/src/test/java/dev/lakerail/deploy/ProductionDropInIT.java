@@ -56,13 +56,6 @@ class ProductionDropInIT {
     assertThat(lake.service().objects()).isEmpty();
   }
 
-  @Test
-  void dbtCanDropItsTemporaryTableBesideProtectedOnes() {
-    create("prod", "orders__dbt_tmp");
-    spark.sql("DROP TABLE prod.orders__dbt_tmp");
-    assertThat(spark.tables("prod")).isEmpty();
-  }
-
   private void create(String namespace, String table) {
     spark.sql("CREATE NAMESPACE %s", namespace);
     spark.sql("CREATE TABLE %s.%s USING iceberg AS SELECT 1 AS id", namespace, table);

@@ -10,9 +10,7 @@ import org.apache.spark.sql.catalyst.plans.logical.Statistics;
 import org.apache.spark.sql.catalyst.trees.TreePattern;
 import org.apache.spark.sql.catalyst.types.DataTypeUtils;
 import org.apache.spark.sql.execution.command.LeafRunnableCommand;
-import org.json4s.JsonAST;
 import scala.Enumeration;
-import scala.Tuple2;
 import scala.collection.immutable.List;
 
 /**
@@ -78,8 +76,10 @@ final class LakerailCommand extends LogicalPlan implements LeafRunnableCommand {
     return new LakerailCommand(statement, output);
   }
 
+  /** Raw, since the element type is in another place in the json4s of Spark 4. */
   @Override
-  public List<Tuple2<String, JsonAST.JValue>> jsonFields() {
+  @SuppressWarnings({"rawtypes", "unchecked"})
+  public List jsonFields() {
     return List.empty();
   }
 
