@@ -287,6 +287,23 @@ class SharedFilesIT extends Scene {
   }
 
   @Test
+  void borrowerThatIsDroppedAndMadeAgainAsItIsLoadedIsSeen() {
+    Hazard.OLD_SNAPSHOT.plant(this);
+    Session second = lake.session();
+    service
+        .when(request -> request.is(Call.LOAD_TABLE) && request.namespace().equals("o"))
+        .times(1)
+        .before(
+            request -> {
+              second.sql("DROP TABLE o.by");
+              other.create("o.by");
+            });
+
+    assertThatThrownBy(() -> spark.sql("DROP TABLE s.t PURGE"))
+        .hasMessageContaining("dropped table lake.o.by");
+  }
+
+  @Test
   void damagedNeighbourBlocksOnlyWhatItStillReaches() {
     Table lender = other.create("s.t", 1);
     other.create("o.gone", 1);

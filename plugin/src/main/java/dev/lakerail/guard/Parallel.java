@@ -2,6 +2,7 @@ package dev.lakerail.guard;
 
 import java.util.Collection;
 import java.util.Iterator;
+import java.util.List;
 import java.util.Objects;
 import java.util.Set;
 import java.util.concurrent.Callable;
@@ -52,6 +53,10 @@ final class Parallel {
     } catch (ExecutionException e) {
       throw unchecked(Objects.requireNonNull(e.getCause()));
     }
+  }
+
+  static void both(Runnable first, Runnable second) {
+    forEach(List.of(first, second), Runnable::run);
   }
 
   static <T> void forEach(Collection<T> items, Consumer<T> action) {

@@ -75,17 +75,38 @@ final class Scan {
     return this;
   }
 
+  /** The trash is read before and after the tables, so a table that moves either way is seen. */
   Neighbourhood run() {
-    List<String> namespaces = namespaces();
-    need(3L * namespaces.size());
-    // The trash is read before and after the tables, so a table that moves either way is seen.
-    readTrash(namespaces);
+    List<String> namespaces = namespacesWithTrashRead();
     List<TableIdentifier> tables = listTables(namespaces);
     if (!isPointless()) {
       readTables(tables);
-      readTrash(List.copyOf(states.keySet()));
+      // Not sooner: a table that is dropped and made again as it is loaded shows only here.
+      readTrash(namespaces);
+    }
+    if (purpose == Purpose.DROP && onlyNamespace == null && gaps.isEmpty()) {
+      context.shared().likelyNamespaces = namespaces;
     }
     return result(start);
+  }
+
+  /** A DROP doesn't wait for the listing to read the namespaces that the last one found. */
+  private List<String> namespacesWithTrashRead() {
+    List<String> likely =
+        purpose == Purpose.DROP && onlyNamespace == null
+            ? context.shared().likelyNamespaces
+            : List.of();
+    List<String> namespaces = new ArrayList<>();
+    Parallel.both(() -> namespaces.addAll(namespaces()), () -> readTrash(likely));
+    need(3L * namespaces.size());
+    readTrash(unreadAmong(namespaces));
+    return namespaces;
+  }
+
+  private List<String> unreadAmong(List<String> namespaces) {
+    return namespaces.stream()
+        .filter(name -> !states.containsKey(name))
+        .collect(Collectors.toList());
   }
 
   /** An earlier scan, plus the namespaces and tables that it lacks. Those that left it stay. */
@@ -104,8 +125,7 @@ final class Scan {
     states.values().forEach(this::noteNewerRecords);
     skipped = known::contains;
     List<String> namespaces = namespaces();
-    readTrash(
-        namespaces.stream().filter(name -> !states.containsKey(name)).collect(Collectors.toList()));
+    readTrash(unreadAmong(namespaces));
     List<TableIdentifier> tables = listTables(namespaces);
     if (!isPointless()) {
       readTables(tables);

@@ -1,5 +1,6 @@
 package dev.lakerail.guard;
 
+import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
 import org.apache.iceberg.catalog.TableIdentifier;
@@ -70,6 +71,7 @@ final class Scopes {
     try {
       return scan.run();
     } catch (TooLargeException e) {
+      context.shared().likelyNamespaces = List.of();
       oversized.put(key(), String.valueOf(e.getMessage()), Time.now());
       throw e;
     }

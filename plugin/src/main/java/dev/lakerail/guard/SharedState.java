@@ -3,6 +3,7 @@ package dev.lakerail.guard;
 import dev.lakerail.connect.Service;
 import java.time.Duration;
 import java.time.Instant;
+import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
@@ -31,6 +32,11 @@ final class SharedState {
           .maximumWeight(500_000)
           .<HashCode, Set<String>>weigher((key, folders) -> 1 + 2 * folders.size())
           .build();
+
+  /**
+   * The namespaces that the last quick scan listed. A hint that saves a round trip, never a fact.
+   */
+  volatile List<String> likelyNamespaces = List.of();
 
   /** By scope: why it is too large for a DROP to check. */
   final Recent<String> oversized = new Recent<>();
