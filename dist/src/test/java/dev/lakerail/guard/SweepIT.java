@@ -139,6 +139,18 @@ class SweepIT extends Scene {
   }
 
   @Test
+  void filesKeptForDroppedAliasStillHaveItsRecord() {
+    other.create("s.t", 1);
+    other.alias("s.copy", "s.t");
+    sessionWith(GRACE, "7d").sql("DROP TABLE s.t PURGE");
+
+    spark.sql("DROP TABLE s.copy PURGE KEEP SHARED");
+
+    spark.sql("UNDROP TABLE s.t");
+    assertThat(history("s.t")).hasSize(1);
+  }
+
+  @Test
   void callerWithoutStorageAccessDeletesNothingAndIsToldWhy() {
     other.create("s.t", 1);
     spark.sql("DROP TABLE s.t");

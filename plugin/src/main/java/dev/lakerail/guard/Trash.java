@@ -81,10 +81,7 @@ final class Trash {
     List<TrashRecord> earlier = state.matching(record -> !record.id().equals(added.id()));
     List<TrashRecord> removals =
         earlier.stream()
-            .filter(
-                record ->
-                    record.isContinuedBy(dropped)
-                        && (record.table().equals(added.table()) || !record.isPlainDrop()))
+            .filter(record -> record.isLeftOverFrom(added.table(), dropped))
             .collect(Collectors.toList());
     earlier.removeAll(removals);
     List<TrashRecord> forgotten = finished ? List.of() : overLimit(earlier, added);
