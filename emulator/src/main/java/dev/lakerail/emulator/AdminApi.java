@@ -1,5 +1,6 @@
 package dev.lakerail.emulator;
 
+import com.fasterxml.jackson.databind.node.ArrayNode;
 import java.time.Duration;
 import java.util.Base64;
 import java.util.List;
@@ -20,6 +21,8 @@ final class AdminApi {
         return describe(CatalogOptions.create(emulator, request::query));
       case "GET /admin/counts":
         return counts();
+      case "GET /admin/requests":
+        return requests(request.query("call"));
       case "GET /admin/objects":
         return Reply.ok(Map.of("count", emulator.storage().count(request.query("prefix"))));
       default:
@@ -35,6 +38,9 @@ final class AdminApi {
         break;
       case "DELETE /admin/counts":
         emulator.requests().clear();
+        break;
+      case "POST /admin/requests":
+        emulator.requests().keep((int) number(request, "keep", 0));
         break;
       case "POST /admin/latency":
         setLatency(request);
@@ -74,12 +80,20 @@ final class AdminApi {
   private Reply describe(EmulatedCatalog catalog) {
     return Reply.ok(
         Map.of(
-            "warehouse", catalog.warehouse(),
-            "default-location", catalog.defaultLocation(),
-            "properties", catalog.properties(),
-            "stock-properties", catalog.stockProperties(),
-            "client-properties", catalog.clientProperties(),
-            "environment", emulator.environment()));
+            "warehouse",
+            catalog.warehouse(),
+            "default-location",
+            catalog.defaultLocation(),
+            "prefix",
+            catalog.prefix(),
+            "properties",
+            catalog.properties(),
+            "stock-properties",
+            catalog.stockProperties(),
+            "client-properties",
+            catalog.clientProperties(),
+            "environment",
+            emulator.environment()));
   }
 
   private Reply counts() {
@@ -98,6 +112,25 @@ final class AdminApi {
             log.counts(),
             "statuses",
             log.statuses()));
+  }
+
+  private Reply requests(String call) {
+    ArrayNode requests = Wire.JSON.createArrayNode();
+    for (Request logged :
+        emulator
+            .requests()
+            .matching(each -> call.isEmpty() || each.call().name().equalsIgnoreCase(call))) {
+      requests
+          .addObject()
+          .put("call", logged.call().name())
+          .put("host", logged.host().name())
+          .put("identity", logged.identity())
+          .put("namespace", logged.namespace())
+          .put("table", logged.table())
+          .put("object", logged.object())
+          .put("status", logged.status());
+    }
+    return Reply.ok(requests);
   }
 
   private void setLatency(Request request) {

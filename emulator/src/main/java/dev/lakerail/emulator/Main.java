@@ -94,7 +94,7 @@ public final class Main {
     }
     Emulator emulator = Emulator.start(Integer.parseInt(port));
     Runtime.getRuntime().addShutdownHook(new Thread(emulator::close));
-    // Only the counts can be read from outside.
+    // A long run keeps only the counts, until the admin route asks for more.
     emulator.requests().keep(0);
     EmulatedCatalog catalog = CatalogOptions.create(emulator, options);
     Path folder = Files.createDirectories(Path.of(options.apply("dir")).toAbsolutePath());

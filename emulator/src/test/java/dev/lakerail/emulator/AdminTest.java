@@ -32,6 +32,10 @@ class AdminTest extends EmulatorFixture {
     assertThat(emulator.storage().list("gs://b/")).containsEntry("gs://b/t/filler", 7L);
     assertThat(admin("GET", "objects?prefix=gs://b/t/", "").text("/count")).isEqualTo("2");
     assertThat(admin("GET", "counts", "").text("/calls/LOAD_TABLE")).isEqualTo("1");
+    assertThat(admin("GET", "requests?call=load_table", "").json("").findValuesAsText("table"))
+        .containsExactly("orders");
+    admin("POST", "requests?keep=0", "");
+    assertThat(admin("GET", "requests", "").body).isEqualTo("[]");
   }
 
   @Test

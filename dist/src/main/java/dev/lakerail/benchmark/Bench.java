@@ -1,0 +1,95 @@
+package dev.lakerail.benchmark;
+
+import java.time.Duration;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.List;
+
+/** What one row works with. Only timed work has latency. Closing it discards the row's catalogs. */
+final class Bench implements AutoCloseable {
+  private static final int NEIGHBOURS = 20;
+  private static final int NEIGHBOUR_NAMESPACES = 2;
+
+  final Options options;
+  final Admin admin;
+  final SkippingClock clock;
+  final Sessions sessions;
+  final Result result;
+
+  private final List<Site> sites = new ArrayList<>();
+  private String catalogLatency = Integer.toString(Admin.CATALOG_MILLIS);
+
+  Bench(Options options, Admin admin, SkippingClock clock, Sessions sessions, Result result) {
+    this.options = options;
+    this.admin = admin;
+    this.clock = clock;
+    this.sessions = sessions;
+    this.result = result;
+  }
+
+  /** Stops a row whose work was not done: its time would mean nothing. */
+  static void expect(boolean done, String otherwise) {
+    if (!done) {
+      throw new IllegalStateException(otherwise);
+    }
+  }
+
+  /** A new catalog, so the read share is unspent and none of its manifests has been read. */
+  Site emptySite() {
+    return site("");
+  }
+
+  /** A new catalog with 20 small tables, in two namespaces. */
+  Site usualSite() {
+    Site site = emptySite();
+    site.plant("other", NEIGHBOURS, NEIGHBOUR_NAMESPACES, Shape.SMALL);
+    return site;
+  }
+
+  /** A new catalog over the same files, for another run that has to start from nothing. */
+  Site twinOf(Site original) {
+    Site twin = site(original.bucket());
+    twin.register(original.registrations());
+    return twin;
+  }
+
+  void useLiveLatencies() {
+    catalogLatency = "live";
+  }
+
+  /** Times work by the guards' clock, which counts the waits that it skips. */
+  Run time(Runnable work) {
+    admin.post("latency?storage=" + Admin.STORAGE_MILLIS + "&catalog=" + catalogLatency, "");
+    try {
+      long loadsBefore =
+          clock.betweenReads(
+              loads -> {
+                admin.delete("counts");
+                return loads;
+              });
+      Instant start = clock.now();
+      work.run();
+      double seconds = Duration.between(start, clock.now()).toNanos() / 1e9;
+      return new Run(
+          seconds,
+          clock.betweenReads(loads -> new Calls(admin.get("counts"), loads - loadsBefore)));
+    } finally {
+      admin.post("latency", "");
+    }
+  }
+
+  @Override
+  public void close() {
+    sites.forEach(Site::close);
+  }
+
+  private Site site(String bucket) {
+    Site site =
+        new Site(
+            admin,
+            sessions,
+            admin.post("catalogs?mode=" + options.mode() + "&bucket=" + bucket, ""));
+    sites.add(site);
+    return site;
+  }
+}

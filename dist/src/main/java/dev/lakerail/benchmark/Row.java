@@ -1,0 +1,79 @@
+package dev.lakerail.benchmark;
+
+import java.util.Locale;
+import java.util.function.Consumer;
+
+/** What can be measured, in the order of a complete run. */
+enum Row {
+  PURGE_5("PURGE of 5 files", Jvm.SHARED, bench -> new PurgeRows(bench).fiveFiles()),
+  PURGE_5_LIVE(
+      "PURGE of 5 files, at the live service's latencies",
+      Jvm.SHARED,
+      bench -> new PurgeRows(bench).fiveFilesLive()),
+  PURGE_10K("PURGE of 10,000 files", Jvm.SHARED, bench -> new PurgeRows(bench).tenThousandFiles()),
+  PURGE_100K(
+      "PURGE of 100,000 files", Jvm.SHARED, bench -> new PurgeRows(bench).hundredThousandFiles()),
+  WALKTHROUGH(
+      "Google's walkthrough, second run",
+      Jvm.SHARED,
+      bench -> new EverydayRows(bench).walkthrough()),
+  STATEMENTS("SELECT, INSERT and MERGE", Jvm.SHARED, bench -> new EverydayRows(bench).statements()),
+  FIRST_STATEMENT(
+      "a session's first statement", Jvm.SHARED, bench -> new EverydayRows(bench).firstStatement()),
+  FLEET_DROP("one PURGE among 3,000 tables", Jvm.SHARED, bench -> new FleetRows(bench).drop()),
+  FLEET_SWEEP(
+      "a sweep of 500 purges among 3,000 tables",
+      Jvm.SHARED,
+      bench -> new FleetRows(bench).sweep()),
+  FLEET_EXPIRE(
+      "expire_snapshots among 3,000 tables", Jvm.SHARED, bench -> new FleetRows(bench).expire()),
+  FLEET_AUDIT("AUDIT CATALOG of 3,000 tables", Jvm.SHARED, bench -> new FleetRows(bench).audit()),
+  SCALING(
+      "a scan of 300, 3,000 and 30,000 tables, with no quota",
+      Jvm.SHARED,
+      bench -> new ScanRows(bench).scaling()),
+  PURGE_1M(
+      "PURGE of 1,000,000 files in 256 MB", Jvm.SMALL_HEAP, bench -> new HeapRows(bench).purge()),
+  AUDIT_1M(
+      "AUDIT CATALOG of 1,000,000 objects in 256 MB",
+      Jvm.SMALL_HEAP,
+      bench -> new HeapRows(bench).audit()),
+  CROSSOVER(
+      "reading manifests on the driver and on executors",
+      Jvm.CLUSTER,
+      bench -> new ScanRows(bench).crossover());
+
+  /** The Spark driver that a row needs. */
+  enum Jvm {
+    /** One for all such rows, so that it warms up once. */
+    SHARED("local[*]", "-Xmx2g"),
+    /** One for each row, since running out of memory may wreck it. */
+    SMALL_HEAP("local[*]", "-Xmx640m"),
+    CLUSTER("local-cluster[2,1,1024]", "-Xmx2g");
+
+    final String master;
+    final String maxHeap;
+
+    Jvm(String master, String maxHeap) {
+      this.master = master;
+      this.maxHeap = maxHeap;
+    }
+  }
+
+  final String title;
+  final Jvm jvm;
+
+  @SuppressWarnings("ImmutableEnumChecker") // The lambdas capture nothing.
+  final Consumer<Bench> measurement;
+
+  Row(String title, Jvm jvm, Consumer<Bench> measurement) {
+    this.title = title;
+    this.jvm = jvm;
+    this.measurement = measurement;
+  }
+
+  /** Its name on the command line. */
+  String key() {
+    return name().toLowerCase(Locale.ROOT).replace('_', '-');
+  }
+}

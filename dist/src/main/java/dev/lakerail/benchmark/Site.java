@@ -1,0 +1,116 @@
+package dev.lakerail.benchmark;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
+import org.apache.spark.sql.SparkSession;
+
+/** One emulated catalog, the tables that are planted in it, and sessions on it. */
+final class Site {
+  private static final Duration OUTLASTS_THE_CLOCK = Duration.ofDays(30);
+
+  private final Admin admin;
+  private final Sessions sessions;
+  private final JsonNode description;
+  private final String warehouse;
+  private final List<String> registrations = new ArrayList<>();
+
+  Site(Admin admin, Sessions sessions, JsonNode description) {
+    this.admin = admin;
+    this.sessions = sessions;
+    this.description = description;
+    this.warehouse = "warehouse=" + description.path("warehouse").asText();
+    // Clients can't know of the time that the clock skips, and would not renew their tokens.
+    admin.post("token-life?seconds=" + OUTLASTS_THE_CLOCK.toSeconds() + "&" + warehouse, "");
+  }
+
+  String bucket() {
+    return description.path("default-location").asText();
+  }
+
+  String prefix() {
+    return description.path("prefix").asText();
+  }
+
+  /** Stock Iceberg's properties, and a lasting token. */
+  Map<String, String> clientProperties() {
+    return Admin.strings(description.path("client-properties"));
+  }
+
+  /** The settings with which a session connects as the emulator's admin, not as the owner. */
+  Map<String, String> asAnotherIdentity() {
+    return Map.of(
+        "gcp.auth.credentials-path",
+        description.path("environment").path("GOOGLE_APPLICATION_CREDENTIALS").asText());
+  }
+
+  /** Plants the tables {@code n0.STEM0}, {@code n1.STEM1} and so on, and returns their names. */
+  List<String> plant(String stem, int count, int namespaces, Shape shape) {
+    List<String> names =
+        IntStream.range(0, count)
+            .mapToObj(i -> "n" + i % namespaces + "." + stem + i)
+            .collect(Collectors.toList());
+    register(
+        names.parallelStream()
+            .map(name -> name.replace('.', '\t') + "\t" + write(name, shape))
+            .collect(Collectors.toList()));
+    return names;
+  }
+
+  String plant(String stem, Shape shape) {
+    return plant(stem, 1, 1, shape).get(0);
+  }
+
+  /** Writes a table's files without listing the table, and returns its metadata location. */
+  String write(String table, Shape shape) {
+    return new TableWriter(admin, location(table)).write(shape);
+  }
+
+  List<String> registrations() {
+    return registrations;
+  }
+
+  void register(List<String> lines) {
+    admin.post("tables?" + warehouse, String.join("\n", lines));
+    registrations.addAll(lines);
+  }
+
+  String location(String table) {
+    return bucket() + "/" + table.replace('.', '/') + "/0123456789abcdef";
+  }
+
+  long objectsOf(String table) {
+    return admin.countObjects(location(table) + "/");
+  }
+
+  void limit(int reads, int catalogRequests) {
+    admin.post(
+        "quota?reads=" + reads + "&catalog-requests=" + catalogRequests + "&" + warehouse, "");
+  }
+
+  /** A session that has not called the service yet. */
+  SparkSession newSession(Side side, Map<String, String> settings) {
+    Map<String, String> properties = Admin.strings(description.path(side.propertiesField));
+    properties.putAll(settings);
+    return sessions.open(side, properties);
+  }
+
+  /** A session whose catalog has started. */
+  SparkSession session(Side side, Map<String, String> settings) {
+    SparkSession session = newSession(side, settings);
+    Sessions.sql(session, "SHOW NAMESPACES");
+    return session;
+  }
+
+  SparkSession session(Side side) {
+    return session(side, Map.of());
+  }
+
+  void close() {
+    admin.delete("catalogs?" + warehouse);
+  }
+}
