@@ -11,6 +11,7 @@ import java.util.Map;
 import java.util.Set;
 import java.util.UUID;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.stream.Collectors;
 import java.util.stream.LongStream;
 import org.apache.iceberg.AppendFiles;
 import org.apache.iceberg.BaseTable;
@@ -37,6 +38,8 @@ import org.apache.iceberg.io.FileAppender;
 import org.apache.iceberg.io.FileIO;
 import org.apache.iceberg.io.LocationProvider;
 import org.apache.iceberg.parquet.Parquet;
+import org.apache.iceberg.shaded.com.github.benmanes.caffeine.cache.Cache;
+import org.apache.iceberg.shaded.com.github.benmanes.caffeine.cache.Caffeine;
 import org.apache.iceberg.types.Types;
 
 /**
@@ -47,6 +50,8 @@ final class OtherClient {
   private static final Schema SCHEMA =
       new Schema(Types.NestedField.optional(1, "id", Types.LongType.get()));
   private static final Map<Long, byte[]> PARQUET = new ConcurrentHashMap<>();
+  private static final Cache<String, List<DataFile>> MANIFESTS =
+      Caffeine.newBuilder().executor(Runnable::run).maximumSize(1000).build();
   private static final FileIO IO = new DirectFileIO();
 
   private final EmulatedCatalog service;
@@ -137,14 +142,18 @@ final class OtherClient {
   }
 
   private static List<DataFile> dataFiles(Snapshot snapshot) {
+    return snapshot.dataManifests(IO).stream()
+        .flatMap(manifest -> MANIFESTS.get(manifest.path(), path -> read(manifest)).stream())
+        .collect(Collectors.toList());
+  }
+
+  private static List<DataFile> read(ManifestFile manifest) {
     List<DataFile> files = new ArrayList<>();
-    for (ManifestFile manifest : snapshot.dataManifests(IO)) {
-      try (ManifestReader<DataFile> reader =
-          ManifestFiles.read(manifest, IO, Map.of(0, PartitionSpec.unpartitioned()))) {
-        reader.forEach(file -> files.add(describe(file.location(), file.fileSizeInBytes())));
-      } catch (IOException e) {
-        throw new UncheckedIOException(e);
-      }
+    try (ManifestReader<DataFile> reader =
+        ManifestFiles.read(manifest, IO, Map.of(0, PartitionSpec.unpartitioned()))) {
+      reader.forEach(file -> files.add(describe(file.location(), file.fileSizeInBytes())));
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
     }
     return files;
   }
