@@ -88,7 +88,7 @@ class ServiceErrorsIT {
     assertFails(
         unguarded,
         "DROP NAMESPACE sales CASCADE",
-        ConnectError.NAMESPACE_NOT_EMPTY,
+        ConnectError.NAMESPACE_DROP_REFUSED,
         "Drop its tables first");
   }
 

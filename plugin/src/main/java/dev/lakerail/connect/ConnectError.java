@@ -129,8 +129,8 @@ public enum ConnectError implements ErrorCode {
   NESTED_NAMESPACE(
       "The service's namespaces have one level.",
       "Use one name, such as `sales_eu` for `sales.eu`."),
-  NAMESPACE_NOT_EMPTY(
-      "A namespace can be dropped only when it is empty. Iceberg ignores `CASCADE`.",
+  NAMESPACE_DROP_REFUSED(
+      "The service drops a namespace only when it is empty. Iceberg ignores `CASCADE`.",
       "Drop its tables first."),
   DATASET_NAME_INVALID(
       "Under `bq://` a namespace is a BigQuery dataset, whose name has up to 1,024 letters, digits"

@@ -32,7 +32,7 @@ public final class ConnectSettings {
 
   static final Setting<Warehouse> WAREHOUSE =
       Setting.of("warehouse", Warehouse.FORMS, Warehouse::parse)
-          .doc("Required. Names the catalog. Any other form goes to the service as it is given.");
+          .doc("Required. `bl://projects/PROJECT/catalogs/CATALOG`, `gs://BUCKET` or" + " `bq://projects/PROJECT[/locations/LOCATION]`. Any other form goes to the service" + " as it is given.");
 
   static final Setting<EndpointMode> ENDPOINT =
       Setting.choice("lakerail.endpoint", EndpointMode.class)
@@ -47,7 +47,7 @@ public final class ConnectSettings {
       Setting.of(
               "lakerail.location",
               "a location such as us-central1 or US",
-              text -> matching(REGION, text))
+              ConnectSettings::location)
           .doc(
               "The catalog's region, which is otherwise asked of the service. Under `bq://`, also"
                   + " the region of new datasets.");
@@ -142,6 +142,12 @@ public final class ConnectSettings {
 
   private static Setting<Integer> milliseconds(String key) {
     return Setting.of(key, "a number of milliseconds", Integer::parseUnsignedInt);
+  }
+
+  /** Google writes the two multi-regions in capitals. */
+  private static String location(String text) {
+    String location = matching(REGION, text);
+    return location.matches("us|eu") ? location.toUpperCase(Locale.ROOT) : location;
   }
 
   private static String project(String text) {

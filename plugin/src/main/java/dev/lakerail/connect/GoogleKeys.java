@@ -41,7 +41,7 @@ public final class GoogleKeys {
   }
 
   /** Tells one key from another, and holds no secret. */
-  static String fingerprint(Map<String, String> properties) {
+  public static String fingerprint(Map<String, String> properties) {
     return Secrets.fingerprint(keyText(properties));
   }
 

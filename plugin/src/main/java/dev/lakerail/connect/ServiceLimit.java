@@ -50,8 +50,8 @@ final class ServiceLimit {
           "Set warehouse to " + hint + ".");
     } else if (call.operation() == Operation.DROP_NAMESPACE) {
       return new ServiceLimit(
-          ConnectError.NAMESPACE_NOT_EMPTY,
-          "it is not empty",
+          ConnectError.NAMESPACE_DROP_REFUSED,
+          "the service drops only an empty one",
           "Drop its tables first; Iceberg ignores CASCADE.");
     } else if (call.operation() == Operation.REGISTER) {
       return new ServiceLimit(

@@ -4,7 +4,7 @@ import com.google.auth.Credentials;
 import dev.lakerail.connect.ConnectError;
 import java.io.IOException;
 import java.net.URI;
-import java.time.Clock;
+import java.util.function.LongSupplier;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
@@ -32,13 +32,13 @@ final class RenewingCredentials extends Credentials {
 
   private final AtomicReference<Token> current;
   private final Supplier<Token> source;
-  private final Clock clock;
+  private final LongSupplier clock;
   private final Lock renewing = new ReentrantLock();
   private long lastAttempt = Long.MIN_VALUE;
   private @Nullable RuntimeException lastFailure;
   private volatile long quietUntil;
 
-  RenewingCredentials(Token first, Supplier<Token> source, Clock clock) {
+  RenewingCredentials(Token first, Supplier<Token> source, LongSupplier clock) {
     this.current = new AtomicReference<>(first);
     this.source = source;
     this.clock = clock;
@@ -52,7 +52,7 @@ final class RenewingCredentials extends Credentials {
   @Override
   public Map<String, List<String>> getRequestMetadata(URI uri) throws IOException {
     Token token = token();
-    long now = clock.millis();
+    long now = clock.getAsLong();
     if (now >= token.expiresAt()) {
       replace(token);
     } else if (now >= token.renewAt() && now >= quietUntil && renewing.tryLock()) {
@@ -108,11 +108,11 @@ final class RenewingCredentials extends Credentials {
     } catch (RuntimeException e) {
       lastFailure = e;
     }
-    lastAttempt = clock.millis();
+    lastAttempt = clock.getAsLong();
   }
 
   private boolean attemptedJustNow() {
-    return clock.millis() < lastAttempt + SHORTEST_GAP_MILLIS;
+    return clock.getAsLong() < lastAttempt + SHORTEST_GAP_MILLIS;
   }
 
   private static IOException explain(Token token, RuntimeException failure) {

@@ -9,7 +9,6 @@ import dev.lakerail.connect.CredentialsRoute;
 import dev.lakerail.connect.GoogleKeys;
 import dev.lakerail.connect.JvmCaches;
 import dev.lakerail.connect.Vending;
-import java.time.Clock;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -29,16 +28,18 @@ final class SharedClients {
           "gcs.impersonate.service-account");
 
   // Keyed by all of a catalog's properties, which include its identity.
-  private static final Cache<Map<String, String>, GCSFileIO> CALLERS = JvmCaches.whileUsed(256);
+  private static final Cache<List<Object>, GCSFileIO> CALLERS = JvmCaches.whileUsed(256);
   private static final Cache<List<Object>, VendedClient> TABLES = JvmCaches.whileUsed(1024);
 
   private SharedClients() {}
 
   static GCSFileIO asCaller(Map<String, String> properties) {
+    boolean ownKey = usesCatalogKey(properties);
     return CALLERS.get(
-        Map.copyOf(properties),
+        // A key file may be replaced under the same path.
+        List.of(Map.copyOf(properties), ownKey ? GoogleKeys.fingerprint(properties) : ""),
         unused -> {
-          if (usesCatalogKey(properties)) {
+          if (ownKey) {
             return signedBy(GoogleKeys.forStorage(properties), properties);
           }
           String pasted = properties.get(GCPProperties.GCS_OAUTH2_TOKEN);
@@ -110,7 +111,7 @@ final class SharedClients {
                 }
                 return first.successorAmong(CredentialsRoute.fetch(properties, route));
               },
-              Clock.systemUTC());
+              System::currentTimeMillis);
       this.io = signedBy(credentials, properties);
     }
   }
