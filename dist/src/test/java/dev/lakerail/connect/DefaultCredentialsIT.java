@@ -1,21 +1,20 @@
 package dev.lakerail.connect;
 
-import java.util.List;
-import java.util.Map;
-import java.util.HashMap;
-import java.util.ArrayList;
-import java.nio.file.Path;
-import dev.lakerail.testing.Lake;
-import dev.lakerail.testing.Scratch;
-import dev.lakerail.testing.Build;
-import dev.lakerail.testing.Outcome;
-import org.junit.jupiter.api.Test;
-import org.junit.jupiter.api.AutoClose;
-import org.junit.jupiter.params.ParameterizedTest;
-import org.junit.jupiter.params.provider.CsvSource;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import org.jspecify.annotations.Nullable;
+import dev.lakerail.testing.Build;
+import dev.lakerail.testing.Lake;
+import dev.lakerail.testing.Outcome;
+import dev.lakerail.testing.Scratch;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import org.junit.jupiter.api.AutoClose;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 
 /** Google's library reads the default credentials once a JVM, so each case has its own. */
 class DefaultCredentialsIT {
@@ -23,18 +22,34 @@ class DefaultCredentialsIT {
 
   @Test
   void warehouseAloneConnectsWithThem() {
-    assertThat(open(lake.service().owner().keyFile().toString()).succeeded().lines()).containsExactly(lake.service().owner().email());
+    assertThat(open(lake.service().owner().keyFile().toString()).succeeded().lines())
+        .containsExactly(lake.service().owner().email());
   }
 
   @ParameterizedTest
-  @CsvSource({"'', No Google credentials were found", "/no/such/key.json, GOOGLE_APPLICATION_CREDENTIALS names /no/such/key.json"})
+  @CsvSource({
+    "'', No Google credentials were found",
+    "/no/such/key.json, GOOGLE_APPLICATION_CREDENTIALS names /no/such/key.json"
+  })
   void missingOnesAreNamedWithTheFix(String file, String cause) {
-    assertThat(open(file).failed().stderr()).containsSubsequence("[LAKERAIL_CREDENTIALS_MISSING]", cause, "gcloud auth application-default login");
+    assertThat(open(file).failed().stderr())
+        .containsSubsequence(
+            "[LAKERAIL_CREDENTIALS_MISSING]", cause, "gcloud auth application-default login");
   }
 
   private Outcome open(String keyFile) {
-    List<String> command = new ArrayList<>(List.of(Path.of(System.getProperty("java.home"), "bin", "java").toString(), "@" + Build.checkout().resolve("config/test-jvm.args"), "-cp", System.getProperty("java.class.path"), Open.class.getName()));
-    lake.lakerail().without("gcp.auth.credentials-path").properties().forEach((key, value) -> command.addAll(List.of(key, value)));
+    List<String> command =
+        new ArrayList<>(
+            List.of(
+                Path.of(System.getProperty("java.home"), "bin", "java").toString(),
+                "@" + Build.checkout().resolve("config/test-jvm.args"),
+                "-cp",
+                System.getProperty("java.class.path"),
+                Open.class.getName()));
+    lake.lakerail()
+        .without("gcp.auth.credentials-path")
+        .properties()
+        .forEach((key, value) -> command.addAll(List.of(key, value)));
     ProcessBuilder process = new ProcessBuilder(command);
     process.environment().put("GOOGLE_APPLICATION_CREDENTIALS", keyFile);
     // Hides the developer's own login.
@@ -51,7 +66,10 @@ class DefaultCredentialsIT {
       for (int i = 0; i < pairs.length; i += 2) {
         properties.put(pairs[i], pairs[i + 1]);
       }
-      System.out.println(Connection.open(CatalogSettings.parse("lake", properties, List.of()), null).service().principal());
+      System.out.println(
+          Connection.open(CatalogSettings.parse("lake", properties, List.of()), null)
+              .service()
+              .principal());
     }
   }
 }

@@ -1,53 +1,58 @@
 package dev.lakerail.connect;
 
-import java.util.List;
-import java.util.Map;
-import java.util.Set;
-import java.util.ArrayList;
-import java.util.stream.Stream;
-import java.util.stream.IntStream;
-import java.io.IOException;
-import java.io.Closeable;
-import java.lang.reflect.Method;
-import java.lang.reflect.Proxy;
-import java.lang.reflect.Modifier;
-import dev.lakerail.testing.Lake;
-import dev.lakerail.emulator.Request;
-import org.junit.jupiter.api.Test;
-import org.junit.jupiter.api.Tag;
-import org.junit.jupiter.api.Named;
-import org.junit.jupiter.params.ParameterizedTest;
-import org.junit.jupiter.params.provider.MethodSource;
-import org.apache.iceberg.Schema;
-import org.apache.iceberg.types.Types;
-import org.apache.iceberg.catalog.TableIdentifier;
-import org.apache.iceberg.catalog.Namespace;
-import org.apache.iceberg.catalog.Catalog;
-import org.apache.iceberg.catalog.SupportsNamespaces;
-import org.apache.iceberg.catalog.ViewCatalog;
+import static java.util.stream.Collectors.joining;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.assertj.core.api.Assertions.catchThrowable;
-import static java.util.stream.Collectors.joining;
 import static org.junit.jupiter.api.Named.named;
 
+import dev.lakerail.emulator.Request;
 import dev.lakerail.emulator.Service;
 import dev.lakerail.names.MappedCatalog;
 import dev.lakerail.names.NamespaceMap;
 import dev.lakerail.storage.RenewingFileIO;
+import dev.lakerail.testing.Lake;
+import java.io.Closeable;
+import java.io.IOException;
 import java.lang.reflect.InvocationTargetException;
+import java.lang.reflect.Method;
+import java.lang.reflect.Modifier;
+import java.lang.reflect.Proxy;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
 import org.apache.iceberg.PartitionSpec;
+import org.apache.iceberg.Schema;
+import org.apache.iceberg.catalog.Catalog;
+import org.apache.iceberg.catalog.Namespace;
+import org.apache.iceberg.catalog.SupportsNamespaces;
+import org.apache.iceberg.catalog.TableIdentifier;
+import org.apache.iceberg.catalog.ViewCatalog;
 import org.apache.iceberg.gcp.gcs.GCSFileIO;
-import org.jspecify.annotations.Nullable;
+import org.apache.iceberg.types.Types;
+import org.junit.jupiter.api.Named;
+import org.junit.jupiter.api.Tag;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.MethodSource;
 
 /** No method of Iceberg's interfaces, default or new, opens a way around a layer. */
 @Tag("core")
 class ForwardingIT {
-  private static final Class<?>[] INTERFACES = {Catalog.class, SupportsNamespaces.class, ViewCatalog.class, Closeable.class};
-  private static final Schema SCHEMA = new Schema(Types.NestedField.optional(1, "id", Types.LongType.get()));
+  private static final Class<?>[] INTERFACES = {
+    Catalog.class, SupportsNamespaces.class, ViewCatalog.class, Closeable.class
+  };
+  private static final Schema SCHEMA =
+      new Schema(Types.NestedField.optional(1, "id", Types.LongType.get()));
 
   static Stream<Named<Method>> methods() {
-    return Stream.of(INTERFACES).flatMap(type -> Stream.of(type.getMethods())).filter(method -> !Modifier.isStatic(method.getModifiers())).map(method -> named(signature(method), method));
+    return Stream.of(INTERFACES)
+        .flatMap(type -> Stream.of(type.getMethods()))
+        .filter(method -> !Modifier.isStatic(method.getModifiers()))
+        .map(method -> named(signature(method), method));
   }
 
   @ParameterizedTest
@@ -55,45 +60,90 @@ class ForwardingIT {
   void forwardingCatalogPassesEachCallAndItsFailureOnAsTheyAre(Method method) {
     List<List<Object>> calls = new ArrayList<>();
     RuntimeException failure = new IllegalStateException();
-    Catalog delegate = (Catalog) Proxy.newProxyInstance(getClass().getClassLoader(), INTERFACES, (proxy, called, given) -> {
-      calls.add(List.of(signature(called), given == null ? List.of() : List.of(given)));
-      throw failure;
-    });
+    Catalog delegate =
+        (Catalog)
+            Proxy.newProxyInstance(
+                getClass().getClassLoader(),
+                INTERFACES,
+                (proxy, called, given) -> {
+                  calls.add(List.of(signature(called), given == null ? List.of() : List.of(given)));
+                  throw failure;
+                });
     Object[] arguments = argumentsFor(method);
 
-    assertThatThrownBy(() -> method.invoke(new ForwardingCatalog(delegate) {}, arguments)).cause().isSameAs(failure);
+    assertThatThrownBy(() -> method.invoke(new ForwardingCatalog(delegate) {}, arguments))
+        .cause()
+        .isSameAs(failure);
     assertThat(calls).containsExactly(List.of(signature(method), List.of(arguments)));
   }
 
   @Test
   void everyMethodOfTheMappedCatalogUsesTheServicesName() throws IOException {
     try (Lake lake = Lake.vending()) {
-      Map<String, String> properties = lake.lakerail().with("lakerail.namespace.map.sales", "prod").properties();
-      Catalog mapped = MappedCatalog.wrap(Connection.open(CatalogSettings.parse("lake", properties, List.of()), null), NamespaceMap.from(properties));
+      Map<String, String> properties =
+          lake.lakerail().with("lakerail.namespace.map.sales", "prod").properties();
+      Catalog mapped =
+          MappedCatalog.wrap(
+              Connection.open(CatalogSettings.parse("lake", properties, List.of()), null),
+              NamespaceMap.from(properties));
       lake.service().createNamespace("prod");
 
-      methods().map(Named::getPayload).filter(method -> !method.getName().equals("close")).forEach(method -> {
-        Throwable failure = catchThrowable(() -> method.invoke(mapped, argumentsFor(method)));
-        if (failure != null) {
-          assertThat(failure).as(signature(method)).isInstanceOf(InvocationTargetException.class).cause().isInstanceOf(RuntimeException.class);
-        }
-      });
+      methods()
+          .map(Named::getPayload)
+          .filter(method -> !method.getName().equals("close"))
+          .forEach(
+              method -> {
+                Throwable failure =
+                    catchThrowable(() -> method.invoke(mapped, argumentsFor(method)));
+                if (failure != null) {
+                  assertThat(failure)
+                      .as(signature(method))
+                      .isInstanceOf(InvocationTargetException.class)
+                      .cause()
+                      .isInstanceOf(RuntimeException.class);
+                }
+              });
       ((Closeable) mapped).close();
 
-      assertThat(lake.service().requests()).filteredOn(request -> request.service() == Service.CATALOG).hasSizeGreaterThan(20).extracting(Request::namespace).containsOnly("", "prod");
+      assertThat(lake.service().requests())
+          .filteredOn(request -> request.service() == Service.CATALOG)
+          .hasSizeGreaterThan(20)
+          .extracting(Request::namespace)
+          .containsOnly("", "prod");
     }
   }
 
   /** A default that {@code RESTCatalog} replaces may do less, or refuse. */
   @Test
   void mappedCatalogLeavesToDefaultsOnlyWhatTheyDoThroughItsOwnMethods() {
-    assertThat(methods().map(Named::getPayload).filter(method -> isLeftToDefault(MappedCatalog.class, method)).map(Method::getName)).containsOnly("createTable", "newCreateTableTransaction", "newReplaceTableTransaction", "dropTable", "createNamespace", "listNamespaces");
+    assertThat(
+            methods()
+                .map(Named::getPayload)
+                .filter(method -> isLeftToDefault(MappedCatalog.class, method))
+                .map(Method::getName))
+        .containsOnly(
+            "createTable",
+            "newCreateTableTransaction",
+            "newReplaceTableTransaction",
+            "dropTable",
+            "createNamespace",
+            "listNamespaces");
   }
 
   @Test
   void renewingFileIoHasWhatGcsFileIoHas() {
-    assertThat(GCSFileIO.class.getInterfaces()).allMatch(type -> type.isAssignableFrom(RenewingFileIO.class));
-    assertThat(Stream.of(GCSFileIO.class.getInterfaces()).flatMap(type -> Stream.of(type.getMethods())).filter(method -> isLeftToDefault(RenewingFileIO.class, method) && !isLeftToDefault(GCSFileIO.class, method)).map(Method::getName)).as("its clients are shared, so there is nothing to close").containsOnly("close");
+    assertThat(GCSFileIO.class.getInterfaces())
+        .allMatch(type -> type.isAssignableFrom(RenewingFileIO.class));
+    assertThat(
+            Stream.of(GCSFileIO.class.getInterfaces())
+                .flatMap(type -> Stream.of(type.getMethods()))
+                .filter(
+                    method ->
+                        isLeftToDefault(RenewingFileIO.class, method)
+                            && !isLeftToDefault(GCSFileIO.class, method))
+                .map(Method::getName))
+        .as("its clients are shared, so there is nothing to close")
+        .containsOnly("close");
   }
 
   private static boolean isLeftToDefault(Class<?> type, Method method) {
@@ -105,7 +155,10 @@ class ForwardingIT {
   }
 
   private static String signature(Method method) {
-    return method.getName() + Stream.of(method.getParameterTypes()).map(Class::getSimpleName).collect(joining(", ", "(", ")"));
+    return method.getName()
+        + Stream.of(method.getParameterTypes())
+            .map(Class::getSimpleName)
+            .collect(joining(", ", "(", ")"));
   }
 
   private static Object[] argumentsFor(Method method) {

@@ -1,29 +1,31 @@
 package dev.lakerail.names;
 
-import java.util.stream.Stream;
-import dev.lakerail.testing.Lake;
-import dev.lakerail.testing.Session;
-import dev.lakerail.testing.Setup;
-import dev.lakerail.emulator.EmulatedCatalog;
-import dev.lakerail.emulator.Role;
-import dev.lakerail.emulator.WarehouseKind;
-import org.junit.jupiter.api.Test;
-import org.junit.jupiter.api.AutoClose;
-import org.junit.jupiter.params.ParameterizedTest;
-import org.junit.jupiter.params.provider.CsvSource;
-import org.junit.jupiter.params.provider.MethodSource;
-import org.junit.jupiter.params.provider.Arguments;
-import org.apache.iceberg.exceptions.BadRequestException;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.junit.jupiter.params.provider.Arguments.arguments;
 
 import dev.lakerail.emulator.Call;
+import dev.lakerail.emulator.EmulatedCatalog;
+import dev.lakerail.emulator.Role;
+import dev.lakerail.emulator.WarehouseKind;
+import dev.lakerail.testing.Lake;
+import dev.lakerail.testing.Session;
+import dev.lakerail.testing.Setup;
+import java.util.stream.Stream;
+import org.apache.iceberg.exceptions.BadRequestException;
 import org.jspecify.annotations.Nullable;
+import org.junit.jupiter.api.AutoClose;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.Arguments;
+import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.MethodSource;
 
 /** What BigQuery calls a namespace, and namespaces that are datasets. */
 class BigQueryNamesIT {
-  @AutoClose private final Lake gateway = Lake.of(catalog -> catalog.kind(WarehouseKind.BIGQUERY).project("acme-bq"));
+  @AutoClose
+  private final Lake gateway =
+      Lake.of(catalog -> catalog.kind(WarehouseKind.BIGQUERY).project("acme-bq"));
 
   @ParameterizedTest
   @CsvSource({
@@ -32,19 +34,31 @@ class BigQueryNamesIT {
     "BUCKET, false, `NUMBER.acme-bucket.prod`",
     "BIGQUERY, false, `acme-data.prod`"
   })
-  void nameIsComputedAndNeverHoldsTheBillingProject(WarehouseKind kind, boolean lookupNamesId, String name) {
-    try (Lake lake = Lake.of(catalog -> catalog.kind(kind).project("acme-data").id("acme-lake").buckets("acme-bucket"))) {
+  void nameIsComputedAndNeverHoldsTheBillingProject(
+      WarehouseKind kind, boolean lookupNamesId, String name) {
+    try (Lake lake =
+        Lake.of(
+            catalog ->
+                catalog.kind(kind).project("acme-data").id("acme-lake").buckets("acme-bucket"))) {
       EmulatedCatalog service = lake.service();
       service.behavior().lookupNamesProjectId(lookupNamesId);
       service.createNamespace("prod");
       service.owner().grant(Role.SERVICE_USAGE_CONSUMER, gateway.service().project().resource());
       // The header keeps each case from reusing the route of the one before.
-      Session spark = lake.lakerail().with("lakerail.namespace.map.sales", "prod").with("lakerail.billing-project", "acme-bq").with("header.X-Case", name).start();
+      Session spark =
+          lake.lakerail()
+              .with("lakerail.namespace.map.sales", "prod")
+              .with("lakerail.billing-project", "acme-bq")
+              .with("header.X-Case", name)
+              .start();
 
       spark.sql("ALTER NAMESPACE sales SET PROPERTIES ('team'='eu')");
 
-      assertThat(spark.sql("DESCRIBE NAMESPACE EXTENDED sales").toString()).contains("(bigquery.name," + name.replace("NUMBER", service.project().number()) + ")");
-      assertThat(service.namespaceProperties("prod")).containsKey("team").doesNotContainKey("bigquery.name");
+      assertThat(spark.sql("DESCRIBE NAMESPACE EXTENDED sales").toString())
+          .contains("(bigquery.name," + name.replace("NUMBER", service.project().number()) + ")");
+      assertThat(service.namespaceProperties("prod"))
+          .containsKey("team")
+          .doesNotContainKey("bigquery.name");
     }
   }
 
@@ -57,11 +71,15 @@ class BigQueryNamesIT {
     "'', , '', US",
     "/locations/EU, , europe-west1, europe-west1"
   })
-  void datasetIsCreatedInTheRightRegion(String inWarehouse, @Nullable String location, String inStatement, String region) {
+  void datasetIsCreatedInTheRightRegion(
+      String inWarehouse, @Nullable String location, String inStatement, String region) {
     Setup setup = gateway.lakerail().with("warehouse", gateway.service().warehouse() + inWarehouse);
     Session spark = (location == null ? setup : setup.with("lakerail.location", location)).start();
 
-    spark.sql("CREATE NAMESPACE sales LOCATION '%s/sales' %s", gateway.service().defaultLocation(), inStatement.isEmpty() ? "" : "WITH PROPERTIES ('gcp-region'='" + inStatement + "')");
+    spark.sql(
+        "CREATE NAMESPACE sales LOCATION '%s/sales' %s",
+        gateway.service().defaultLocation(),
+        inStatement.isEmpty() ? "" : "WITH PROPERTIES ('gcp-region'='" + inStatement + "')");
 
     assertThat(gateway.service().namespaceProperties("sales")).containsEntry("gcp-region", region);
   }
@@ -70,20 +88,28 @@ class BigQueryNamesIT {
   void missingLocationIsExplained() {
     Session spark = gateway.session();
 
-    assertThatThrownBy(() -> {
-      spark.sql("CREATE NAMESPACE sales");
-      spark.sql("CREATE TABLE sales.orders (id LONG) USING iceberg");
-    }).hasMessageContainingAll("[LAKERAIL_DATASET_LOCATION_MISSING]", "LOCATION 'gs://BUCKET/sales'");
+    assertThatThrownBy(
+            () -> {
+              spark.sql("CREATE NAMESPACE sales");
+              spark.sql("CREATE TABLE sales.orders (id LONG) USING iceberg");
+            })
+        .hasMessageContainingAll(
+            "[LAKERAIL_DATASET_LOCATION_MISSING]", "LOCATION 'gs://BUCKET/sales'");
   }
 
   static Stream<Arguments> badNames() {
-    return Stream.of(arguments("sales-eu", "not '-'. Fix: Name it sales_eu"), arguments("vent\u00e9s", "not '\u00e9'"), arguments("x".repeat(1025), "1025 characters"));
+    return Stream.of(
+        arguments("sales-eu", "not '-'. Fix: Name it sales_eu"),
+        arguments("vent\u00e9s", "not '\u00e9'"),
+        arguments("x".repeat(1025), "1025 characters"));
   }
 
   @ParameterizedTest
   @MethodSource("badNames")
   void nameThatBigQueryRefusesIsExplainedWithoutARequest(String name, String reason) {
-    assertThatThrownBy(() -> gateway.session().sql("CREATE NAMESPACE `%s`", name)).isInstanceOf(BadRequestException.class).hasMessageContainingAll("[LAKERAIL_DATASET_NAME_INVALID]", reason);
+    assertThatThrownBy(() -> gateway.session().sql("CREATE NAMESPACE `%s`", name))
+        .isInstanceOf(BadRequestException.class)
+        .hasMessageContainingAll("[LAKERAIL_DATASET_NAME_INVALID]", reason);
 
     assertThat(gateway.service().requests(Call.CREATE_NAMESPACE)).isEmpty();
   }

@@ -1,16 +1,15 @@
 package dev.lakerail.storage;
 
-import java.util.List;
+import java.time.Duration;
 import java.util.ArrayList;
+import java.util.List;
 import java.util.concurrent.Callable;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.concurrent.Future;
-import java.time.Duration;
-import org.apache.spark.sql.SparkSession;
-import org.apache.spark.sql.Encoders;
-
 import org.apache.spark.api.java.function.MapFunction;
+import org.apache.spark.sql.Encoders;
+import org.apache.spark.sql.SparkSession;
 import org.apache.spark.sql.streaming.StreamingQuery;
 import org.apache.spark.sql.streaming.Trigger;
 
@@ -42,8 +41,27 @@ public final class LongJob {
 
   private static long run(SparkSession spark, String namespace) throws Exception {
     SparkSession.setActiveSession(spark);
-    StreamingQuery stream = spark.readStream().format("rate-micro-batch").option("rowsPerBatch", 1).option("numPartitions", 1).load().selectExpr("value AS id").writeStream().format("iceberg").trigger(Trigger.ProcessingTime("2 seconds")).option("checkpointLocation", namespace + "checkpoint").toTable(namespace + "events");
-    spark.table(namespace + "source").as(Encoders.LONG()).coalesce(1).map((MapFunction<Long, Long>) LongJob::slowly, Encoders.LONG()).toDF("id").writeTo(namespace + "copy").append();
+    StreamingQuery stream =
+        spark
+            .readStream()
+            .format("rate-micro-batch")
+            .option("rowsPerBatch", 1)
+            .option("numPartitions", 1)
+            .load()
+            .selectExpr("value AS id")
+            .writeStream()
+            .format("iceberg")
+            .trigger(Trigger.ProcessingTime("2 seconds"))
+            .option("checkpointLocation", namespace + "checkpoint")
+            .toTable(namespace + "events");
+    spark
+        .table(namespace + "source")
+        .as(Encoders.LONG())
+        .coalesce(1)
+        .map((MapFunction<Long, Long>) LongJob::slowly, Encoders.LONG())
+        .toDF("id")
+        .writeTo(namespace + "copy")
+        .append();
     while (stream.recentProgress().length < 3) {
       stream.awaitTermination(100);
     }

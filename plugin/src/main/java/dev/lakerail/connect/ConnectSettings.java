@@ -32,7 +32,10 @@ public final class ConnectSettings {
 
   static final Setting<Warehouse> WAREHOUSE =
       Setting.of("warehouse", Warehouse.FORMS, Warehouse::parse)
-          .doc("Required. `bl://projects/PROJECT/catalogs/CATALOG`, `gs://BUCKET` or" + " `bq://projects/PROJECT[/locations/LOCATION]`. Any other form goes to the service" + " as it is given.");
+          .doc(
+              "Required. `bl://projects/PROJECT/catalogs/CATALOG`, `gs://BUCKET` or"
+                  + " `bq://projects/PROJECT[/locations/LOCATION]`. Any other form goes to the"
+                  + " service as it is given.");
 
   static final Setting<EndpointMode> ENDPOINT =
       Setting.choice("lakerail.endpoint", EndpointMode.class)

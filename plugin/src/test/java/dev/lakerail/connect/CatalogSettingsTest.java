@@ -1,22 +1,25 @@
 package dev.lakerail.connect;
 
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.HashMap;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
-import static org.assertj.core.api.Assertions.assertThat;
-import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 class CatalogSettingsTest {
   private static final String WAREHOUSE = "bl://projects/acme-data/catalogs/acme-lake";
 
   @ParameterizedTest
   @CsvSource({
-    "BL://Projects/Acme-Data/Catalogs/acme-lake//, bl://projects/acme-data/catalogs/acme-lake, acme-data",
-    "bl://projects/acme.example:data/catalogs/lake, bl://projects/acme.example:data/catalogs/lake, acme.example:data",
+    "BL://Projects/Acme-Data/Catalogs/acme-lake//, bl://projects/acme-data/catalogs/acme-lake,"
+        + " acme-data",
+    "bl://projects/acme.example:data/catalogs/lake, bl://projects/acme.example:data/catalogs/lake,"
+        + " acme.example:data",
     "GS://acme-lake/, gs://acme-lake, ''",
     "bq://projects/acme-data/locations/US/, bq://projects/acme-data/locations/US, acme-data",
     "bl://acme-lake, bl://acme-lake, ''"
@@ -31,31 +34,60 @@ class CatalogSettingsTest {
   @ParameterizedTest
   @ValueSource(strings = {" %s ", "%s\r", "\t\"%s\"", "' %s '", "\u201c%s\u201d", "\u00a0%s\u00a0"})
   void paddingAndQuotesAreNoPartOfAValue(String typing) {
-    assertThat(parse("warehouse", String.format(typing, WAREHOUSE)).properties()).containsEntry("warehouse", WAREHOUSE);
+    assertThat(parse("warehouse", String.format(typing, WAREHOUSE)).properties())
+        .containsEntry("warehouse", WAREHOUSE);
   }
 
   @ParameterizedTest
-  @ValueSource(strings = {"PROJECT_ID", "YOUR_PROJECT_ID", "<project>", "${PROJECT}", "$PROJECT", "{{ project }}", "{project_id}", "[PROJECT]"})
+  @ValueSource(
+      strings = {
+        "PROJECT_ID",
+        "YOUR_PROJECT_ID",
+        "<project>",
+        "${PROJECT}",
+        "$PROJECT",
+        "{{ project }}",
+        "{project_id}",
+        "[PROJECT]"
+      })
   void placeholderIsNamed(String placeholder) {
-    assertThatThrownBy(() -> parse("warehouse", "bq://projects/" + placeholder)).hasMessageContainingAll("[LAKERAIL_PLACEHOLDER]", "Replace " + placeholder + " with");
+    assertThatThrownBy(() -> parse("warehouse", "bq://projects/" + placeholder))
+        .hasMessageContainingAll("[LAKERAIL_PLACEHOLDER]", "Replace " + placeholder + " with");
   }
 
   @ParameterizedTest
-  @ValueSource(strings = {"gs://my-bucket", "gs://project_id_archive", "bl://projects/my-project/catalogs/catalog"})
+  @ValueSource(
+      strings = {
+        "gs://my-bucket",
+        "gs://project_id_archive",
+        "bl://projects/my-project/catalogs/catalog"
+      })
   void realNameThatLooksLikeAPlaceholderIsTaken(String warehouse) {
     assertThat(parse("warehouse", warehouse).properties()).containsEntry("warehouse", warehouse);
   }
 
   @Test
   void everySlipOfOneKeystrokeInAKeyIsNamed() {
-    for (Setting<?> setting : List.of(ConnectSettings.ENDPOINT, ConnectSettings.LOCATION, ConnectSettings.BILLING_PROJECT, ConnectSettings.GLOBAL_URI, ConnectSettings.QUOTA_WAIT)) {
+    for (Setting<?> setting :
+        List.of(
+            ConnectSettings.ENDPOINT,
+            ConnectSettings.LOCATION,
+            ConnectSettings.BILLING_PROJECT,
+            ConnectSettings.GLOBAL_URI,
+            ConnectSettings.QUOTA_WAIT)) {
       String key = setting.key();
       for (int i = 1; i < key.length(); i++) {
         String head = key.substring(0, i - 1);
         String tail = key.substring(i + 1);
-        for (String slip : List.of(head + key.charAt(i) + tail, head + key.charAt(i - 1) + "x" + tail, head + key.charAt(i) + key.charAt(i - 1) + tail)) {
+        for (String slip :
+            List.of(
+                head + key.charAt(i) + tail,
+                head + key.charAt(i - 1) + "x" + tail,
+                head + key.charAt(i) + key.charAt(i - 1) + tail)) {
           if (!slip.equals(key)) {
-            assertThatThrownBy(() -> parse(slip, "value"), slip).hasMessageContainingAll("[LAKERAIL_MISSPELT_SETTING]", slip, "nearest key, " + key + ".");
+            assertThatThrownBy(() -> parse(slip, "value"), slip)
+                .hasMessageContainingAll(
+                    "[LAKERAIL_MISSPELT_SETTING]", slip, "nearest key, " + key + ".");
           }
         }
       }
@@ -75,7 +107,14 @@ class CatalogSettingsTest {
   }
 
   @ParameterizedTest
-  @ValueSource(strings = {"location", "s3.endpoint", "client.region", "cache-enabled", "table-default.lakerail.protected"})
+  @ValueSource(
+      strings = {
+        "location",
+        "s3.endpoint",
+        "client.region",
+        "cache-enabled",
+        "table-default.lakerail.protected"
+      })
   void anotherLibrarysKeyPassesInSilence(String key) {
     CatalogSettings settings = parse(key, "true");
 
@@ -88,27 +127,40 @@ class CatalogSettingsTest {
     CatalogSettings settings = parse("warehouse", WAREHOUSE);
     String regional = "https://biglake.europe-west1.rep.googleapis.com/iceberg/v1beta/restcatalog";
 
-    assertThat(settings.isGlobal("https://biglake.googleapis.com/iceberg/v1beta/restcatalog")).isTrue();
+    assertThat(settings.isGlobal("https://biglake.googleapis.com/iceberg/v1beta/restcatalog"))
+        .isTrue();
     assertThat(settings.isGlobal(regional)).isFalse();
     assertThat(ConnectSettings.isRegional(regional, settings.properties())).isTrue();
   }
 
   @Test
   void regionalModeRefusesTheGlobalUri() {
-    Map<String, String> raw = Map.of("warehouse", WAREHOUSE, "lakerail.endpoint", "regional", "uri", "https://biglake.googleapis.com/iceberg/v1/restcatalog/");
+    Map<String, String> raw =
+        Map.of(
+            "warehouse",
+            WAREHOUSE,
+            "lakerail.endpoint",
+            "regional",
+            "uri",
+            "https://biglake.googleapis.com/iceberg/v1/restcatalog/");
 
-    assertThatThrownBy(() -> CatalogSettings.parse("lake", raw, List.of())).hasMessageContaining("[LAKERAIL_CONFLICTING_SETTINGS]");
+    assertThatThrownBy(() -> CatalogSettings.parse("lake", raw, List.of()))
+        .hasMessageContaining("[LAKERAIL_CONFLICTING_SETTINGS]");
   }
 
   @Test
   void passwordInAUriIsNotQuoted() {
-    assertThatThrownBy(() -> parse("uri", "http://ann:hunter2@127.0.0.1/x")).hasMessageContaining("for uri").message().doesNotContain("hunter2");
+    assertThatThrownBy(() -> parse("uri", "http://ann:hunter2@127.0.0.1/x"))
+        .hasMessageContaining("for uri")
+        .message()
+        .doesNotContain("hunter2");
   }
 
   @ParameterizedTest
   @ValueSource(strings = {"", "acme-data.sales", "two words"})
   void mapTakesOneNamespaceOnEachSide(String target) {
-    assertThatThrownBy(() -> parse("lakerail.namespace.map.sales", target)).hasMessageContainingAll("[LAKERAIL_INVALID_SETTING]", "SPARK_NAME=SERVICE_NAME");
+    assertThatThrownBy(() -> parse("lakerail.namespace.map.sales", target))
+        .hasMessageContainingAll("[LAKERAIL_INVALID_SETTING]", "SPARK_NAME=SERVICE_NAME");
   }
 
   private static CatalogSettings parse(String key, String value) {

@@ -1,17 +1,17 @@
 package dev.lakerail.storage;
 
-import java.util.Map;
-import java.util.Random;
-import java.time.Duration;
-import java.io.IOException;
-import java.net.URI;
-import org.junit.jupiter.api.Test;
-import org.junit.jupiter.params.ParameterizedTest;
-import org.junit.jupiter.params.provider.ValueSource;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.lakerail.connect.Vending;
+import java.io.IOException;
+import java.net.URI;
+import java.time.Duration;
+import java.util.Map;
+import java.util.Random;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** When a token is renewed, over days of a clock that the test moves. */
 class RenewingCredentialsTest {
@@ -50,7 +50,8 @@ class RenewingCredentialsTest {
     assertThat(attempts).isBetween(1, 5);
 
     now = start + HOUR;
-    assertThatThrownBy(() -> issuedAt(credentials)).hasMessageContainingAll("[LAKERAIL_TOKEN_RENEWAL_FAILED]", "down");
+    assertThatThrownBy(() -> issuedAt(credentials))
+        .hasMessageContainingAll("[LAKERAIL_TOKEN_RENEWAL_FAILED]", "down");
 
     serviceIsDown = false;
     now += MINUTE;
@@ -93,21 +94,33 @@ class RenewingCredentialsTest {
   }
 
   private RenewingCredentials credentials(long life) {
-    return new RenewingCredentials(issue(life), () -> {
-      attempts++;
-      if (serviceIsDown) {
-        throw new IllegalStateException("down");
-      }
-      return issue(life);
-    }, () -> now);
+    return new RenewingCredentials(
+        issue(life),
+        () -> {
+          attempts++;
+          if (serviceIsDown) {
+            throw new IllegalStateException("down");
+          }
+          return issue(life);
+        },
+        () -> now);
   }
 
   /** A token whose value is the time of its issue. */
   private Token issue(long life) {
-    return new Token(Map.of(Vending.TOKEN, Long.toString(now), Vending.RECEIVED_AT, Long.toString(now), Vending.EXPIRES_AT, Long.toString(now + life)));
+    return new Token(
+        Map.of(
+            Vending.TOKEN,
+            Long.toString(now),
+            Vending.RECEIVED_AT,
+            Long.toString(now),
+            Vending.EXPIRES_AT,
+            Long.toString(now + life)));
   }
 
   private static long issuedAt(RenewingCredentials credentials) throws IOException {
-    return Long.parseLong(String.valueOf(credentials.getRequestMetadata(STORAGE).get("Authorization")).replaceAll("\\D", ""));
+    return Long.parseLong(
+        String.valueOf(credentials.getRequestMetadata(STORAGE).get("Authorization"))
+            .replaceAll("\\D", ""));
   }
 }
