@@ -5,6 +5,7 @@
   <module name="FileLength">
     <property name="max" value="600"/>
   </module>
+  <module name="SuppressWarningsFilter"/>
   <module name="TreeWalker">
     <module name="AvoidStarImport"/>
     <module name="ConstantName"/>
@@ -36,6 +37,7 @@
     <module name="SimplifyBooleanExpression"/>
     <module name="SimplifyBooleanReturn"/>
     <module name="StringLiteralEquality"/>
+    <module name="SuppressWarningsHolder"/>
     <module name="TypeName"/>
     <module name="UnusedImports"/>
     <module name="UnusedLocalVariable"/>

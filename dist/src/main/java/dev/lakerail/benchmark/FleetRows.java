@@ -217,6 +217,6 @@ final class FleetRows {
       }
     }
     Bench.expect(!subjects.isEmpty(), "The emulator logged no " + call + ".");
-    return subjects.size() - Set.copyOf(subjects).size();
+    return (long) subjects.size() - Set.copyOf(subjects).size();
   }
 }

@@ -33,9 +33,11 @@ final class Heap {
       ballast.add(new byte[BALLAST_CHUNK]);
     }
     floor = live();
-    Run run = watch(bench, work);
-    Reference.reachabilityFence(ballast);
-    return run;
+    try {
+      return watch(bench, work);
+    } finally {
+      Reference.reachabilityFence(ballast);
+    }
   }
 
   /** Times work while sampling. The time leaves out the collections that the sampling forces. */

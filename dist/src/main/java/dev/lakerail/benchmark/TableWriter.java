@@ -154,7 +154,7 @@ final class TableWriter implements TableOperations {
 
     @Override
     public OutputFile newOutputFile(String path) {
-      return written.computeIfAbsent(path, InMemoryOutputFile::new);
+      return written.computeIfAbsent(path, location -> new InMemoryOutputFile(location));
     }
 
     @Override

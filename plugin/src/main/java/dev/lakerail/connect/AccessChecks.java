@@ -130,11 +130,9 @@ final class AccessChecks {
       return false;
     }
     // A prefix that matches nothing meets the same permission, and keeps the answer small.
-    boolean unused =
-        ((SupportsPrefixOperations) io)
-            .listPrefix(folder.get() + "/lakerail-check")
-            .iterator()
-            .hasNext();
+    ((SupportsPrefixOperations) io)
+        .listPrefix(folder.get() + "/lakerail-check")
+        .forEach(file -> {});
     return true;
   }
 

@@ -74,8 +74,10 @@ public final class Diagnosis {
             ? "The catalog vends storage tokens."
             : "Storage is reached with the caller's own credentials.");
     Connection connection = new Connection(settings, identity, effective, route, hadoopConf);
-    try (ForwardingCatalog unused = connection.catalog()) {
+    try {
       new AccessChecks(connection, route, effective.vends(), findings).run();
+    } finally {
+      connection.catalog().close();
     }
   }
 

@@ -2,6 +2,7 @@ package dev.lakerail.connect;
 
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.stream.Collectors;
 import org.apache.iceberg.CatalogUtil;
 import org.apache.iceberg.common.DynConstructors;
@@ -25,7 +26,7 @@ final class FileIOs {
   FileIOs(Map<String, String> properties, @Nullable Object hadoopConf) {
     this.properties = properties;
     this.hadoopConf = hadoopConf;
-    String implementation = properties.get(StockKeys.IO_IMPL);
+    String implementation = Objects.requireNonNull(properties.get(StockKeys.IO_IMPL));
     try {
       this.constructor =
           DynConstructors.builder(FileIO.class)

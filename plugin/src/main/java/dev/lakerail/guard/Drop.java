@@ -182,7 +182,7 @@ final class Drop {
                   "Cannot purge %1$s with a grace period, since the drop can't be recorded: %2$s."
                       + " Nothing was changed. Grant biglake.namespaces.update, make room with"
                       + " PURGE DROPPED TABLES, or run DROP TABLE %1$s, which keeps the files.",
-                  name, unrecorded));
+                  name, Objects.requireNonNull(unrecorded)));
     }
     line()
         .reason(unrecorded == null ? "lakerail.scratch" : unrecorded)

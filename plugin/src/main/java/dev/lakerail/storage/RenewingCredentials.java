@@ -128,7 +128,7 @@ final class RenewingCredentials extends Credentials {
           new NoSuchTableException("%s", failure.getMessage()));
     }
     return new IOException(
-        ConnectError.TOKEN_RENEWAL_FAILED.message("%s%s", cannot, failure.getMessage()), failure);
+        ConnectError.TOKEN_RENEWAL_FAILED.message("%s", cannot + failure.getMessage()), failure);
   }
 
   private Token token() {
