@@ -27,6 +27,7 @@ def report(question, attempt, *args):
 class Trial:
     def __init__(self, spark, catalog):
         self.spark = spark
+        self.catalog_name = catalog
         self.catalog = "`" + catalog.replace("`", "``") + "`"
         self.name = "lakerail_smoke_" + uuid.uuid4().hex[:8]
         self.namespace = f"{self.catalog}.{self.name}"
@@ -55,7 +56,7 @@ class Trial:
         pairs = ", ".join(f"'{key}' = '{value}'" for key, value in wanted.items())
         self.sql(f"ALTER NAMESPACE {self.namespace} SET PROPERTIES ({pairs})")
         catalog = self.spark._jvm.org.apache.iceberg.spark.Spark3Util.loadIcebergCatalog(
-            self.spark._jsparkSession, self.catalog
+            self.spark._jsparkSession, self.catalog_name
         )
         identifier = self.spark._jvm.org.apache.iceberg.catalog.TableIdentifier
         namespace = identifier.parse(f"{self.name}.t").namespace()

@@ -84,7 +84,7 @@ SELECT record_count, spec_id FROM db.t.files
 SELECT record_count, file_count FROM db.t.partitions
 SELECT added_data_files_count FROM db.t.manifests
 SELECT latest_sequence_number FROM db.t.metadata_log_entries
-SELECT pos FROM other.copy.position_deletes
+SELECT spec_id FROM other.copy.position_deletes
 SELECT id, _change_type, _change_ordinal FROM db.t.changes
 
 -- Procedures and functions

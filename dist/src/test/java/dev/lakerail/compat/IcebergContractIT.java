@@ -54,6 +54,8 @@ class IcebergContractIT extends CatalogTests<ForwardingCatalog> {
         (SparkCatalog)
             lake.lakerail()
                 .named(name)
+                // As the default catalog it would be behind a proxy that starts it late.
+                .conf("spark.sql.defaultCatalog", "spark_catalog")
                 .with("cache-enabled", "false")
                 .with(mapping())
                 .with(properties)

@@ -1,10 +1,14 @@
 package dev.lakerail.guard;
 
 import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.stream.Collectors;
 import org.apache.iceberg.HasTableOperations;
 import org.apache.iceberg.Table;
 import org.apache.iceberg.TableMetadata;
 import org.apache.iceberg.catalog.TableIdentifier;
+import org.apache.iceberg.relocated.com.google.common.collect.Sets;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -17,6 +21,7 @@ public final class Maintenance {
   private final String procedure;
   private final TableIdentifier table;
   private final Table loaded;
+  private final String firstMetadataLocation;
   private final Inventory candidates = new Inventory();
   private boolean hasOrphans;
   private @Nullable Plan plan;
@@ -26,11 +31,38 @@ public final class Maintenance {
     this.procedure = procedure;
     this.table = table;
     this.loaded = loaded;
+    this.firstMetadataLocation = metadata().metadataFileLocation();
   }
 
   public void propose(FileKind kind, String path) {
     hasOrphans |= kind == FileKind.ORPHAN;
     candidates.add(new StoredFile(kind, path, StoredFile.UNKNOWN_SIZE));
+  }
+
+  /**
+   * After an expiry. Iceberg goes by a load of just the refs, the service's default, which lacks
+   * the statistics files of older snapshots.
+   */
+  public void proposeFreedStatistics() {
+    String now = metadata().metadataFileLocation();
+    Set<String> freed =
+        now.equals(firstMetadataLocation)
+            ? Set.of()
+            : statistics(firstMetadataLocation).orElse(Set.of());
+    if (!freed.isEmpty()) {
+      Sets.difference(freed, statistics(now).orElse(freed))
+          .forEach(path -> propose(FileKind.STATISTICS, path));
+    }
+  }
+
+  private Optional<Set<String>> statistics(String metadataLocation) {
+    return MetadataFiles.metadata(loaded.io(), metadataLocation)
+        .map(
+            metadata ->
+                MetadataFiles.namedBy(metadata).stream()
+                    .filter(file -> file.kind == FileKind.STATISTICS)
+                    .map(file -> file.path)
+                    .collect(Collectors.toSet()));
   }
 
   /** Checks the proposed files, if there are any, and warns of those that have to stay. */

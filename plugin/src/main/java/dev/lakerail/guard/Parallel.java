@@ -124,7 +124,8 @@ final class Parallel {
         if (!finished.await(1, TimeUnit.SECONDS) && !interrupted) {
           heartbeat.run();
         }
-      } catch (InterruptedException e) {
+      } catch (Exception e) {
+        // Not only an interrupt: Spark refuses the heartbeat's job once it is stopped or cancelled.
         interrupted = true;
         stop.run();
       }

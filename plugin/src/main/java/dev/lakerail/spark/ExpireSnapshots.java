@@ -66,6 +66,7 @@ final class ExpireSnapshots extends GuardedProcedure {
             ? expired.toLocalIterator()
             : expired.collectAsList().iterator();
     files.forEachRemaining(file -> maintenance.propose(kindOf(file), file.getPath()));
+    maintenance.proposeFreedStatistics();
     maintenance.check();
     Map<FileKind, Long> deleted = maintenance.delete();
     return List.of(

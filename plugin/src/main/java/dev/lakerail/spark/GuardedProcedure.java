@@ -39,9 +39,7 @@ abstract class GuardedProcedure {
     // A cached table may lack another client's commits, or be a dropped namesake.
     catalog.invalidateTable(owner);
     Table table = load(ident);
-    // A load of just the refs, the service's default, lacks the statistics files of older
-    // snapshots.
-    table.refresh();
+
     List<InternalRow> rows =
         run(
             table,
