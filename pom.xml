@@ -107,12 +107,15 @@
           <version>3.5.4</version>
           <configuration>
             <argLine>${test.jvm.args}</argLine>
+            <!-- A test mostly waits for one thread, or for a JVM that it has started. -->
+            <forkCount>2</forkCount>
+            <runOrder>alphabetical</runOrder>
             <redirectTestOutputToFile>true</redirectTestOutputToFile>
             <environmentVariables>
               <NO_GCE_CHECK>true</NO_GCE_CHECK>
               <GCE_METADATA_HOST>127.0.0.1:9</GCE_METADATA_HOST>
               <GOOGLE_CLOUD_PROJECT>environment-project</GOOGLE_CLOUD_PROJECT>
-              <GOOGLE_APPLICATION_CREDENTIALS>${project.build.directory}/default-credentials.json</GOOGLE_APPLICATION_CREDENTIALS>
+              <GOOGLE_APPLICATION_CREDENTIALS>${project.build.directory}/default-credentials-${surefire.forkNumber}.json</GOOGLE_APPLICATION_CREDENTIALS>
               <SPARK_LOCAL_IP>127.0.0.1</SPARK_LOCAL_IP>
             </environmentVariables>
           </configuration>

@@ -13,15 +13,14 @@ import dev.lakerail.testing.Scratch;
 import dev.lakerail.testing.Setup;
 import dev.lakerail.testing.SparkJob;
 import java.io.IOException;
-import java.io.UncheckedIOException;
 import java.nio.file.Path;
-import java.util.HashMap;
 import java.util.List;
-import java.util.Map;
 import java.util.stream.Collectors;
 import org.junit.jupiter.api.BeforeEach;
-import org.junit.jupiter.api.DynamicTest;
-import org.junit.jupiter.api.TestFactory;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.EnumSource;
 
 /** The three ways in, each by a real distribution's spark-submit, spark-sql and pyspark. */
 class DistributionIT {
@@ -30,45 +29,13 @@ class DistributionIT {
     Build.sparkDistribution();
   }
 
-  @TestFactory
-  List<DynamicTest> waysIn() {
-    Map<String, Runnable> tests = new HashMap<>();
-    tests.put(
-        "biglake.conf, spark-sql",
-        () -> dropIn("biglake.conf", WarehouseKind.BIGLAKE, Launcher.SPARK_SQL));
-    tests.put(
-        "bucket.conf, spark-submit",
-        () -> dropIn("bucket.conf", WarehouseKind.BUCKET, Launcher.SPARK_SUBMIT));
-    tests.put(
-        "bigquery.conf, pyspark",
-        () -> dropIn("bigquery.conf", WarehouseKind.BIGQUERY, Launcher.PYSPARK));
-    tests.put(
-        "--jars with the -all jar, spark-sql",
-        () -> jars(SparkJob.onDistribution().jars(Build.allJar()), Launcher.SPARK_SQL));
-    tests.put(
-        "thin jar in --jars, Iceberg and the bundle on extraClassPath, pyspark",
-        () ->
-            jars(
-                SparkJob.onDistribution()
-                    .classPath(Build.icebergJar(), Build.bundleJar())
-                    .jars(Build.thinJar()),
-                Launcher.PYSPARK));
-    tests.put("--packages, spark-submit", DistributionIT::packages);
-    for (Launcher launcher : Launcher.values()) {
-      tests.put("init action, " + launcher, () -> initAction(launcher));
-    }
-    return SideBySide.tests(tests);
-  }
-
-  @TestFactory
-  List<DynamicTest> smokeTest() {
-    return SideBySide.tests(
-        Map.of(
-            "on a generous service", DistributionIT::smokeTestOnAGenerousService,
-            "on a strict service", DistributionIT::smokeTestOnAStrictService));
-  }
-
-  private static void dropIn(String file, WarehouseKind kind, Launcher launcher) {
+  @ParameterizedTest
+  @CsvSource({
+    "biglake.conf, BIGLAKE, SPARK_SQL",
+    "bucket.conf, BUCKET, SPARK_SUBMIT",
+    "bigquery.conf, BIGQUERY, PYSPARK"
+  })
+  void dropIn(String file, WarehouseKind kind, Launcher launcher) {
     try (Lake lake = Lake.of(Mode.END_USER, kind)) {
       // Under bq:// a namespace needs a location, which the walkthrough doesn't give.
       lake.service().createNamespace("spark_lakehouse");
@@ -82,6 +49,20 @@ class DistributionIT {
     }
   }
 
+  @Test
+  void allJarOnBareSpark() {
+    jars(SparkJob.onDistribution().jars(Build.allJar()), Launcher.SPARK_SQL);
+  }
+
+  @Test
+  void thinJarBesideIcebergAndTheBundleOnExtraClassPath() {
+    jars(
+        SparkJob.onDistribution()
+            .classPath(Build.icebergJar(), Build.bundleJar())
+            .jars(Build.thinJar()),
+        Launcher.PYSPARK);
+  }
+
   private static void jars(SparkJob job, Launcher launcher) {
     try (Lake lake = Lake.vending()) {
       lake.lakerail().conf().forEach((key, value) -> job.options("--conf", key + "=" + value));
@@ -89,7 +70,8 @@ class DistributionIT {
     }
   }
 
-  private static void packages() {
+  @Test
+  void packagesBringsOnlyWhatIsNeeded() {
     Path ivy = Scratch.folder("ivy");
     String thin = Build.thinJar().getFileName().toString();
     jars(
@@ -111,7 +93,9 @@ class DistributionIT {
   }
 
   /** On a node that has Iceberg as Dataproc's optional component sets it up. */
-  private static void initAction(Launcher launcher) {
+  @ParameterizedTest
+  @EnumSource
+  void initAction(Launcher launcher) throws IOException {
     try (Lake lake = Lake.vending()) {
       ClusterNode node = new ClusterNode();
       node.defaults(
@@ -135,8 +119,6 @@ class DistributionIT {
             .environment("SPARK_TESTING", "1");
       }
       run(lake, launcher, job);
-    } catch (IOException e) {
-      throw new UncheckedIOException(e);
     }
   }
 
@@ -148,14 +130,16 @@ class DistributionIT {
         .containsOnly(lake.service().owner().email());
   }
 
-  private static void smokeTestOnAGenerousService() {
+  @Test
+  void smokeTestOnAGenerousService() {
     try (Lake lake = Lake.vending()) {
       assertThat(answers(lake)).hasSize(7).allMatch(line -> line.endsWith("? yes"));
       assertThat(lake.service().objects()).isEmpty();
     }
   }
 
-  private static void smokeTestOnAStrictService() {
+  @Test
+  void smokeTestOnAStrictService() {
     try (Lake lake = Lake.of(Mode.VENDING, WarehouseKind.BUCKET)) {
       Behavior service = lake.service().behavior();
       service.maxNamespaceProperties(50).tokenOutlivesDrop(false);

@@ -6,60 +6,51 @@ import static org.junit.jupiter.api.Assumptions.assumeTrue;
 import dev.lakerail.testing.Build;
 import dev.lakerail.testing.Lake;
 import dev.lakerail.testing.SparkJob;
-import java.util.List;
-import java.util.Map;
-import org.junit.jupiter.api.DynamicTest;
-import org.junit.jupiter.api.TestFactory;
+import org.junit.jupiter.api.Test;
 
 /** Each wrong mix of jars is named, with its fix, before a request is sent. */
 class WrongJarsIT {
-  private static final String NEWER_ICEBERG = "dataproc:dataproc.iceberg.version=1.10";
 
-  @TestFactory
-  List<DynamicTest> oldIceberg() {
-    assumeTrue(Build.isPlain(), "Iceberg 1.6.1 is that of Dataproc's Spark 3.5 with Scala 2.12");
-    return SideBySide.tests(
-        Map.of(
-            "beside the thin jar and the bundle",
-            () ->
-                assertNamed(
-                    job().classPath(Build.tooOldIcebergJar(), Build.thinJar(), Build.bundleJar()),
-                    "Iceberg 1.6.1 is too old",
-                    NEWER_ICEBERG),
-            "in front of the -all jar",
-            () ->
-                assertNamed(
-                    job().classPath(Build.tooOldIcebergJar()).jars(Build.allJar()),
-                    "Iceberg 1.6.1 is too old",
-                    NEWER_ICEBERG)));
+  @Test
+  void oldIcebergBesideTheThinJarAndTheBundle() {
+    assertTooOld(job().classPath(Build.tooOldIcebergJar(), Build.thinJar(), Build.bundleJar()));
   }
 
-  @TestFactory
-  List<DynamicTest> missingLibrary() {
-    return SideBySide.tests(
-        Map.of(
-            "no Iceberg",
-            () ->
-                assertNamed(
-                    job().jars(Build.thinJar()), "Iceberg is not on the class path", "-all jar"),
-            "no bundle",
-            () ->
-                assertNamed(
-                    job().jars(Build.icebergJar(), Build.thinJar()),
-                    "Google's client libraries are missing",
-                    "lakerail-gcp-bundle"),
-            "the bundle in --jars, and Iceberg on extraClassPath",
-            () ->
-                assertNamed(
-                    job().classPath(Build.icebergJar()).jars(Build.thinJar(), Build.bundleJar()),
-                    "Iceberg can't see Google's client libraries",
-                    "extraClassPath"),
-            "the -all jar in --jars, and Iceberg on extraClassPath",
-            () ->
-                assertNamed(
-                    job().classPath(Build.icebergJar()).jars(Build.allJar()),
-                    "CLASS_PATH",
-                    "use the thin jar")));
+  @Test
+  void oldIcebergInFrontOfTheAllJar() {
+    assertTooOld(job().classPath(Build.tooOldIcebergJar()).jars(Build.allJar()));
+  }
+
+  @Test
+  void noIceberg() {
+    assertNamed(job().jars(Build.thinJar()), "Iceberg is not on the class path", "-all jar");
+  }
+
+  @Test
+  void noBundle() {
+    assertNamed(
+        job().jars(Build.icebergJar(), Build.thinJar()),
+        "Google's client libraries are missing",
+        "lakerail-gcp-bundle");
+  }
+
+  @Test
+  void bundleInJarsAndIcebergOnExtraClassPath() {
+    assertNamed(
+        job().classPath(Build.icebergJar()).jars(Build.thinJar(), Build.bundleJar()),
+        "Iceberg can't see Google's client libraries",
+        "extraClassPath");
+  }
+
+  @Test
+  void allJarInJarsAndIcebergOnExtraClassPath() {
+    assertNamed(
+        job().classPath(Build.icebergJar()).jars(Build.allJar()), "CLASS_PATH", "use the thin jar");
+  }
+
+  private static void assertTooOld(SparkJob job) {
+    assumeTrue(Build.isPlain(), "Iceberg 1.6.1 is that of Dataproc's Spark 3.5 with Scala 2.12");
+    assertNamed(job, "Iceberg 1.6.1 is too old", "dataproc:dataproc.iceberg.version=1.10");
   }
 
   private static SparkJob job() {

@@ -14,8 +14,8 @@ final class TestEmulator {
 
   private static Emulator start() {
     // Stock Iceberg's FileIO takes no key file but this one.
-    Path defaultKey = Build.directory().resolve("default-credentials.json");
-    if (!defaultKey.toString().equals(System.getenv("GOOGLE_APPLICATION_CREDENTIALS"))) {
+    Path defaultKey = Path.of(System.getenv().getOrDefault("GOOGLE_APPLICATION_CREDENTIALS", ""));
+    if (!defaultKey.startsWith(Build.directory())) {
       throw new IllegalStateException("Run this test by mvn verify, which keeps it off Google.");
     }
     Emulator emulator = Emulator.start();
