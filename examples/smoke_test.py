@@ -27,7 +27,6 @@ def report(question, attempt, *args):
 class Trial:
     def __init__(self, spark, catalog):
         self.spark = spark
-        self.catalog_name = catalog
         self.catalog = "`" + catalog.replace("`", "``") + "`"
         self.name = "lakerail_smoke_" + uuid.uuid4().hex[:8]
         self.namespace = f"{self.catalog}.{self.name}"
@@ -54,17 +53,14 @@ class Trial:
     def keeps_properties(self, count, length):
         wanted = {f"smoke.key-{n}": "x" * length for n in range(count)}
         pairs = ", ".join(f"'{key}' = '{value}'" for key, value in wanted.items())
-        self.sql(f"ALTER NAMESPACE {self.namespace} SET PROPERTIES ({pairs})")
-        catalog = self.spark._jvm.org.apache.iceberg.spark.Spark3Util.loadIcebergCatalog(
-            self.spark._jsparkSession, self.catalog_name
-        )
-        identifier = self.spark._jvm.org.apache.iceberg.catalog.TableIdentifier
-        namespace = identifier.parse(f"{self.name}.t").namespace()
         try:
-            found = catalog.loadNamespaceMetadata(namespace)
-            return all(found.get(key) == value for key, value in wanted.items())
+            self.sql(f"ALTER NAMESPACE {self.namespace} SET PROPERTIES ({pairs})")
+            found = dict(self.sql(f"DESCRIBE NAMESPACE EXTENDED {self.namespace}"))["Properties"]
+            return all(f"({key},{value})" in found for key, value in wanted.items())
         finally:
-            catalog.removeProperties(namespace, set(wanted))
+            # Spark 3.5 can't unset them, and they would take the trash's room.
+            self.sql(f"DROP NAMESPACE {self.namespace}")
+            self.sql(f"CREATE NAMESPACE {self.namespace}")
 
     def undrops(self, table, new_name):
         self.create(table)

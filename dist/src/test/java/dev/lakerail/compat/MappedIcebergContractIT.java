@@ -1,14 +1,12 @@
 package dev.lakerail.compat;
 
-import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.junit.jupiter.api.Assumptions.assumeFalse;
 
 import dev.lakerail.testing.Mode;
+import java.util.HashSet;
 import java.util.Map;
 import java.util.Set;
-import org.apache.iceberg.FilesTable;
-import org.apache.iceberg.catalog.TableIdentifier;
 import org.apache.iceberg.exceptions.AlreadyExistsException;
 import org.apache.iceberg.exceptions.NoSuchNamespaceException;
 import org.apache.iceberg.exceptions.NoSuchTableException;
@@ -18,16 +16,12 @@ import org.junit.jupiter.api.TestInfo;
 
 /** The same tests under vending, with the namespaces that they use mapped to other names. */
 class MappedIcebergContractIT extends IcebergContractIT {
-  /** The two tests below stand in for these. */
+  /** The test below stands in for these. */
   private static final Set<String> EXPECT_THE_CALLERS_NAME =
       Set.of(
-          "testBasicCreateTable",
           "testBasicCreateTableThatAlreadyExists",
-          "testCompleteCreateTable",
-          "testLoadMetadataTable",
           "testLoadMissingTable",
           "testLoadNamespaceMetadata",
-          "testLoadTable",
           "testRegisterExistingTable",
           "testRemoveNamespacePropertiesNamespaceDoesNotExist",
           "testReplaceTransactionRequiresTableExists",
@@ -57,18 +51,7 @@ class MappedIcebergContractIT extends IcebergContractIT {
   void skipWhatComparesNames(TestInfo test) {
     assumeFalse(
         EXPECT_THE_CALLERS_NAME.contains(test.getTestMethod().orElseThrow().getName()),
-        "The service knows only its own name for a namespace, and its errors and tables have that");
-  }
-
-  @Test
-  void tableHasTheServicesName() {
-    catalog().createNamespace(NS);
-    catalog().buildTable(TABLE, SCHEMA).withPartitionSpec(SPEC).create();
-
-    assertThat(catalog().loadTable(TABLE).name()).isEqualTo("lake.acme_newdb.newtable");
-    assertThat(catalog().loadTable(TABLE).spec().fields()).isEqualTo(TABLE_SPEC.fields());
-    assertThat(catalog().loadTable(TableIdentifier.of("newdb", "newtable", "files")))
-        .isInstanceOf(FilesTable.class);
+        "The service knows only its own name for a namespace, and its errors have that");
   }
 
   @Test
@@ -78,7 +61,7 @@ class MappedIcebergContractIT extends IcebergContractIT {
         .hasMessageContaining("acme_newdb");
     assertThatThrownBy(() -> catalog().setProperties(NS, Map.of("a", "b")))
         .isInstanceOf(NoSuchNamespaceException.class);
-    assertThatThrownBy(() -> catalog().removeProperties(NS, Set.of("a")))
+    assertThatThrownBy(() -> catalog().removeProperties(NS, new HashSet<>(Set.of("a"))))
         .isInstanceOf(NoSuchNamespaceException.class);
 
     catalog().createNamespace(NS);
