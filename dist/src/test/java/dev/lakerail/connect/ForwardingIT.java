@@ -52,6 +52,9 @@ class ForwardingIT {
     return Stream.of(INTERFACES)
         .flatMap(type -> Stream.of(type.getMethods()))
         .filter(method -> !Modifier.isStatic(method.getModifiers()))
+        // Iceberg 1.12's hint of the view that asks. Its default is the plain load, as in Iceberg's
+        // own cache.
+        .filter(method -> !signature(method).endsWith("LoadContext)"))
         .map(method -> named(signature(method), method));
   }
 

@@ -1,13 +1,11 @@
 package dev.lakerail.connect;
 
-import java.nio.charset.StandardCharsets;
 import java.time.Duration;
 import java.util.Map;
 import java.util.Optional;
 import java.util.function.Consumer;
 import org.apache.iceberg.MetadataUpdate;
 import org.apache.iceberg.TableMetadata;
-import org.apache.iceberg.TableMetadataParser;
 import org.apache.iceberg.exceptions.BadRequestException;
 import org.apache.iceberg.exceptions.CommitStateUnknownException;
 import org.apache.iceberg.exceptions.ServiceFailureException;
@@ -25,8 +23,7 @@ import org.slf4j.LoggerFactory;
  */
 final class Commits {
   private static final Logger LOG = LoggerFactory.getLogger(Commits.class);
-  private static final int LIMIT_BYTES = 1_000_000;
-  private static final int WARNING_BYTES = LIMIT_BYTES * 8 / 10;
+
   private static final Cache<String, Boolean> WARNED =
       JvmCaches.lasting(Duration.ofMinutes(10), 1000);
 
@@ -84,7 +81,7 @@ final class Commits {
       return unknown(call, refusal);
     }
     ErrorExplainer explainer = transport.explainer();
-    if (refusal.isAgainstARule() && sizeAfter(call, commit) > LIMIT_BYTES) {
+    if (refusal.isAgainstARule() && sizeAfter(call, commit) > MetadataSize.LIMIT) {
       return new BadRequestException(
           "%s",
           ConnectError.METADATA_TOO_LARGE.explain(
@@ -110,9 +107,9 @@ final class Commits {
   }
 
   private int sizeAfter(Call call, UpdateTableRequest commit) {
-    int added = bytes(UpdateTableRequestParser.toJson(commit));
+    int added = MetadataSize.of(UpdateTableRequestParser.toJson(commit));
     try {
-      return added + size(load(call).tableMetadata());
+      return added + MetadataSize.of(load(call).tableMetadata());
     } catch (Refusal unread) {
       return added;
     }
@@ -124,8 +121,9 @@ final class Commits {
   }
 
   private static void warnIfLarge(Call call, TableMetadata metadata) {
-    int size = size(metadata);
-    if (size >= WARNING_BYTES && WARNED.asMap().putIfAbsent(metadata.location(), true) == null) {
+    int size = MetadataSize.of(metadata);
+    if (size >= MetadataSize.LARGE
+        && WARNED.asMap().putIfAbsent(metadata.location(), true) == null) {
       LOG.warn(
           ConnectError.METADATA_TOO_LARGE.explain(
               "The metadata.json of "
@@ -141,13 +139,5 @@ final class Commits {
 
   private static String shrink(Call call) {
     return "Run CALL system.expire_snapshots on " + call.target() + ", and schedule it.";
-  }
-
-  private static int size(TableMetadata metadata) {
-    return bytes(TableMetadataParser.toJson(metadata));
-  }
-
-  private static int bytes(String json) {
-    return json.getBytes(StandardCharsets.UTF_8).length;
   }
 }

@@ -1,5 +1,6 @@
 package dev.lakerail.guard;
 
+import dev.lakerail.connect.MetadataSize;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.HashMap;
@@ -17,8 +18,6 @@ import org.jspecify.annotations.Nullable;
  * AUDIT CATALOG. The scan covers the whole catalog even for one namespace: any table may borrow.
  */
 final class Audit {
-  private static final long METADATA_CAP = 1_000_000;
-  private static final long LARGE_METADATA = METADATA_CAP * 8 / 10;
 
   /** A sweep that runs daily leaves nothing due for longer. */
   private static final Duration OVERDUE_AFTER = Duration.ofDays(1);
@@ -47,8 +46,8 @@ final class Audit {
         new Scan(context, null, Scan.Purpose.AUDIT)
             .observedBy(
                 (table, metadata) -> {
-                  long size = covers(table) ? MetadataFiles.jsonSize(metadata) : 0;
-                  if (size >= LARGE_METADATA) {
+                  long size = covers(table) ? MetadataSize.of(metadata) : 0;
+                  if (size >= MetadataSize.LARGE) {
                     large.put(table, size);
                   }
                 })

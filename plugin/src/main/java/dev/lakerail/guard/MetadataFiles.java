@@ -3,7 +3,6 @@ package dev.lakerail.guard;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.UncheckedIOException;
-import java.nio.charset.StandardCharsets;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
@@ -120,11 +119,6 @@ final class MetadataFiles {
                     snapshot.manifestListLocation(), "a snapshot has no manifest list"))
         .distinct()
         .collect(Collectors.toList());
-  }
-
-  /** The size of the table's metadata file, which the service caps. */
-  static long jsonSize(TableMetadata metadata) {
-    return TableMetadataParser.toJson(metadata).getBytes(StandardCharsets.UTF_8).length;
   }
 
   private static void read(InputFile file, Schema projection, Consumer<IndexedRecord> action) {
