@@ -1,9 +1,13 @@
 package dev.lakerail.benchmark;
 
+import com.google.common.util.concurrent.Uninterruptibles;
+import java.lang.management.CompilationMXBean;
+import java.lang.management.ManagementFactory;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.concurrent.TimeUnit;
 
 /** What one row works with. Only timed work has latency. Closing it discards the row's catalogs. */
 final class Bench implements AutoCloseable {
@@ -59,6 +63,7 @@ final class Bench implements AutoCloseable {
 
   /** Times work by the guards' clock, which counts the waits that it skips. */
   Run time(Runnable work) {
+    awaitQuietCompiler();
     admin.post("latency?storage=" + Admin.STORAGE_MILLIS + "&catalog=" + catalogLatency, "");
     try {
       long loadsBefore =
@@ -76,6 +81,16 @@ final class Bench implements AutoCloseable {
     } finally {
       admin.post("latency", "");
     }
+  }
+
+  /** On few cores, compiling what has planted the tables would be charged to the timed work. */
+  private static void awaitQuietCompiler() {
+    CompilationMXBean compiler = ManagementFactory.getCompilationMXBean();
+    long before;
+    do {
+      before = compiler.getTotalCompilationTime();
+      Uninterruptibles.sleepUninterruptibly(300, TimeUnit.MILLISECONDS);
+    } while (compiler.getTotalCompilationTime() - before > 15);
   }
 
   @Override

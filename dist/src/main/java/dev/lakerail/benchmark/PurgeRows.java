@@ -4,7 +4,7 @@ import org.apache.spark.sql.SparkSession;
 
 /** A PURGE beside 20 other tables, with the default settings, each run in a new catalog. */
 final class PurgeRows {
-  private static final int WARM_UPS = 4;
+  private static final int WARM_UPS = 12;
 
   private static boolean warm;
 

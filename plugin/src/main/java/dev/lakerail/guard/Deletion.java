@@ -76,12 +76,7 @@ final class Deletion {
       }
     }
     failed.addAndGet(failures.size());
-    for (CheckedDeletes.Failure failure : failures.values()) {
-      firstFailure.compareAndSet(null, failure);
-      if (!failure.isDenial()) {
-        onlyDenied = false;
-      }
-    }
+    failures.values().forEach(failure -> firstFailure.compareAndSet(null, failure));
     if (failures.size() == CheckedDeletes.BATCH_SIZE) {
       hopeless = true;
     }
@@ -93,12 +88,11 @@ final class Deletion {
       IN_FLIGHT.acquire();
       try {
         int index = preferredStorage.get();
-        Map<String, CheckedDeletes.Failure> failures =
-            CheckedDeletes.delete(storages.get(index), paths);
+        Map<String, CheckedDeletes.Failure> failures = sendThrough(storages.get(index), paths);
         while (++index < storages.size()
             && failures.values().stream().anyMatch(CheckedDeletes.Failure::isUnauthenticated)) {
           preferredStorage.accumulateAndGet(index, Math::max);
-          failures = CheckedDeletes.delete(storages.get(index), List.copyOf(failures.keySet()));
+          failures = sendThrough(storages.get(index), List.copyOf(failures.keySet()));
         }
         return failures;
       } finally {
@@ -107,6 +101,15 @@ final class Deletion {
     } catch (InterruptedException e) {
       throw Parallel.cancelled();
     }
+  }
+
+  private Map<String, CheckedDeletes.Failure> sendThrough(FileIO storage, List<String> paths)
+      throws InterruptedException {
+    Map<String, CheckedDeletes.Failure> failures = CheckedDeletes.delete(storage, paths);
+    if (!failures.values().stream().allMatch(CheckedDeletes.Failure::isDenial)) {
+      onlyDenied = false;
+    }
+    return failures;
   }
 
   boolean isComplete() {

@@ -1,7 +1,7 @@
 package dev.lakerail.guard;
 
 import java.nio.charset.StandardCharsets;
-import org.apache.iceberg.relocated.com.google.common.hash.Hashing;
+import org.apache.commons.codec.digest.MurmurHash3;
 
 /**
  * A set of paths at 16 to 32 bytes each. Two paths can be mistaken for one, with a chance of 3 in
@@ -49,6 +49,6 @@ final class Fingerprints {
 
   /** Never 0, which marks an empty slot. */
   private static long print(String path) {
-    return Hashing.murmur3_128().hashBytes(path.getBytes(StandardCharsets.UTF_8)).asLong() | 1;
+    return MurmurHash3.hash128x64(path.getBytes(StandardCharsets.UTF_8))[0] | 1;
   }
 }

@@ -5,6 +5,7 @@ import dev.lakerail.connect.Page;
 import dev.lakerail.connect.Service;
 import java.time.Instant;
 import java.util.ArrayList;
+import java.util.Collection;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
@@ -14,6 +15,8 @@ import java.util.Set;
 import java.util.TreeMap;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ConcurrentLinkedQueue;
+import java.util.concurrent.Executors;
+import java.util.concurrent.Future;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.BiConsumer;
 import java.util.function.Consumer;
@@ -80,9 +83,7 @@ final class Scan {
     List<String> namespaces = namespacesWithTrashRead();
     List<TableIdentifier> tables = listTables(namespaces);
     if (!isPointless()) {
-      readTables(tables);
-      // Not sooner: a table that is dropped and made again as it is loaded shows only here.
-      readTrash(namespaces);
+      readTables(tables, namespaces);
     }
     if (purpose == Purpose.DROP && onlyNamespace == null && gaps.isEmpty()) {
       context.shared().likelyNamespaces = namespaces;
@@ -128,7 +129,7 @@ final class Scan {
     readTrash(unreadAmong(namespaces));
     List<TableIdentifier> tables = listTables(namespaces);
     if (!isPointless()) {
-      readTables(tables);
+      readTables(tables, List.of());
     }
     return result(earlier.scannedAt);
   }
@@ -256,12 +257,15 @@ final class Scan {
   /**
    * A table that lacks something is loaded again: if it has moved on, it was being dropped or
    * expired as it was read. Only what is missing twice from the same state counts as damage.
+   *
+   * @param trashes the namespaces whose trash to read once the tables are loaded. Not sooner: a
+   *     table that is dropped and made again as it is loaded shows only there
    */
-  private void readTables(List<TableIdentifier> tables) {
+  private void readTables(List<TableIdentifier> tables, List<String> trashes) {
     Map<TableIdentifier, Reach> damaged = new HashMap<>();
     Set<TableIdentifier> absent = new HashSet<>();
     List<TableIdentifier> open = tables;
-    for (int attempt = 0; attempt < ATTEMPTS && !open.isEmpty(); attempt++) {
+    for (int attempt = 0; attempt < ATTEMPTS && (attempt == 0 || !open.isEmpty()); attempt++) {
       Map<TableIdentifier, Reach> loaded = new ConcurrentHashMap<>();
       Set<TableIdentifier> notFound = ConcurrentHashMap.newKeySet();
       Parallel.forEach(
@@ -269,8 +273,10 @@ final class Scan {
           context.progress("loading tables", open.size()),
           table -> load(table, loaded, notFound));
       loaded.values().removeIf(reach -> isUnchanged(reach, damaged.get(reach.table)));
-      new ReachReader(context)
-          .read(loaded.values(), purpose == Purpose.DROP ? ReachReader.DROP_LIMIT : Long.MAX_VALUE);
+      // A table that is dropped now and undropped later would be in no other reading of the trash.
+      Set<String> toRead = new HashSet<>(attempt == 0 ? trashes : List.of());
+      (attempt == 0 ? notFound : open).forEach(table -> toRead.add(Names.namespaceOf(table)));
+      readFilesAndTrash(loaded.values(), List.copyOf(toRead));
       open = new ArrayList<>();
       for (Reach reach : loaded.values()) {
         accept(reach);
@@ -286,16 +292,20 @@ final class Scan {
           unloadable.add(table);
         }
       }
-      // One that is dropped now and undropped later would be in neither reading of the trash.
-      readTrash(
-          notFound.stream()
-              .filter(Predicate.not(unloadable::contains))
-              .map(Names::namespaceOf)
-              .distinct()
-              .collect(Collectors.toList()));
     }
     open.forEach(
         table -> gaps.add(new Gap("table " + context.names.table(table), "it kept changing")));
+  }
+
+  private void readFilesAndTrash(Collection<Reach> tables, List<String> trashes) {
+    Future<?> trash = Parallel.start(Executors.callable(() -> readTrash(trashes)));
+    try {
+      new ReachReader(context)
+          .read(tables, purpose == Purpose.DROP ? ReachReader.DROP_LIMIT : Long.MAX_VALUE);
+      Parallel.join(trash);
+    } finally {
+      trash.cancel(true);
+    }
   }
 
   private static boolean isUnchanged(Reach now, @Nullable Reach before) {

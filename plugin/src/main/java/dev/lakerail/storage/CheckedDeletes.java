@@ -1,10 +1,13 @@
 package dev.lakerail.storage;
 
+import static dev.lakerail.storage.QuickBatch.NO_STATUS;
+
 import com.google.cloud.BatchResult;
 import com.google.cloud.storage.BlobId;
 import com.google.cloud.storage.Storage;
 import com.google.cloud.storage.StorageBatch;
 import com.google.cloud.storage.StorageException;
+import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Locale;
@@ -14,6 +17,7 @@ import java.util.concurrent.ThreadLocalRandom;
 import java.util.stream.Collectors;
 import org.apache.iceberg.exceptions.NoSuchTableException;
 import org.apache.iceberg.io.FileIO;
+import org.apache.iceberg.relocated.com.google.common.collect.Lists;
 
 /**
  * Deletes files and says which of them failed. {@code GCSFileIO.deleteFiles} discards each object's
@@ -25,7 +29,7 @@ public final class CheckedDeletes {
 
   private static final int ATTEMPTS = 6;
   private static final long FIRST_PAUSE_MILLIS = 250;
-  private static final int NO_STATUS = 0;
+
   private static final Set<Integer> WORTH_RETRYING =
       Set.of(NO_STATUS, 408, 429, 500, 502, 503, 504);
 
@@ -37,15 +41,36 @@ public final class CheckedDeletes {
     if (!(io instanceof RenewingFileIO)) {
       return deleteOneByOne(io, paths);
     }
+    RenewingFileIO gcs = (RenewingFileIO) io;
+    List<Integer> statuses =
+        QuickBatch.delete(
+            gcs.client(paths.get(0)).getOptions(),
+            Lists.transform(paths, CheckedDeletes::blob),
+            gcs.userProject());
+    List<String> unconfirmed = new ArrayList<>();
+    for (int i = 0; i < paths.size(); i++) {
+      if (statuses.get(i) / 100 != 2) {
+        unconfirmed.add(paths.get(i));
+      }
+    }
+    return deleteWithGooglesClient(
+        gcs, unconfirmed, statuses.stream().anyMatch(WORTH_RETRYING::contains) ? 1 : 0);
+  }
+
+  /** It has the last word on all that the quick batch did not delete, and words the failures. */
+  private static Map<String, Failure> deleteWithGooglesClient(
+      RenewingFileIO io, List<String> paths, int firstAttempt) throws InterruptedException {
     Map<String, Failure> failures = new LinkedHashMap<>();
     List<String> open = paths;
-    for (int attempt = 0; attempt < ATTEMPTS && !open.isEmpty(); attempt++) {
+    for (int attempt = firstAttempt; attempt < ATTEMPTS && !open.isEmpty(); attempt++) {
       if (attempt > 0) {
         long pause = FIRST_PAUSE_MILLIS << (attempt - 1);
         Thread.sleep(pause + ThreadLocalRandom.current().nextLong(pause));
       }
       open.forEach(failures::remove);
-      sendBatch((RenewingFileIO) io, open, failures);
+      boolean repeated = attempt > 0;
+      sendBatch(io, open)
+          .forEach((path, cause) -> failures.put(path, new Failure(path, cause, repeated)));
       open =
           failures.values().stream()
               .filter(failure -> WORTH_RETRYING.contains(failure.status))
@@ -56,8 +81,8 @@ public final class CheckedDeletes {
   }
 
   /** The files of one table share a token, so the first one's client serves all. */
-  private static void sendBatch(
-      RenewingFileIO io, List<String> paths, Map<String, Failure> failures) {
+  private static Map<String, RuntimeException> sendBatch(RenewingFileIO io, List<String> paths) {
+    Map<String, RuntimeException> failures = new LinkedHashMap<>();
     Storage.BlobSourceOption[] options =
         io.userProject().stream()
             .map(Storage.BlobSourceOption::userProject)
@@ -68,17 +93,28 @@ public final class CheckedDeletes {
       paths.forEach(path -> results.put(path, batch.delete(blob(path), options)));
       batch.submit();
     } catch (RuntimeException e) {
-      paths.forEach(path -> failures.put(path, new Failure(path, e)));
-      return;
+      paths.forEach(path -> failures.put(path, e));
+      return failures;
     }
     results.forEach(
         (path, result) -> {
           try {
             result.get();
           } catch (RuntimeException e) {
-            failures.put(path, new Failure(path, e));
+            failures.put(path, e);
           }
         });
+    return failures;
+  }
+
+  /** A token that can't be renewed because its table is gone counts as one that storage refused. */
+  static int statusOf(Exception failure) {
+    for (Throwable cause = failure; cause != null; cause = cause.getCause()) {
+      if (cause instanceof NoSuchTableException) {
+        return 401;
+      }
+    }
+    return failure instanceof StorageException ? ((StorageException) failure).getCode() : NO_STATUS;
   }
 
   /** The object's name is kept to the letter; only the scheme and the bucket know no case. */
@@ -101,7 +137,7 @@ public final class CheckedDeletes {
           throw new IllegalStateException("the file is still there");
         }
       } catch (RuntimeException e) {
-        failures.put(path, new Failure(path, e));
+        failures.put(path, new Failure(path, e, false));
       }
     }
     return failures;
@@ -113,24 +149,14 @@ public final class CheckedDeletes {
     private final int status;
     private final String message;
 
-    private Failure(String path, RuntimeException cause) {
-      this.path = path;
-      this.status = status(cause);
-      this.message = String.valueOf(cause.getMessage()).replaceAll("\\s+", " ");
-    }
+    /** An earlier try may have deleted the file, and lost its answer. */
+    private final boolean repeated;
 
-    /**
-     * A token that can't be renewed because its table is gone counts as one that storage refused.
-     */
-    private static int status(RuntimeException failure) {
-      for (Throwable cause = failure; cause != null; cause = cause.getCause()) {
-        if (cause instanceof NoSuchTableException) {
-          return 401;
-        }
-      }
-      return failure instanceof StorageException
-          ? ((StorageException) failure).getCode()
-          : NO_STATUS;
+    private Failure(String path, RuntimeException cause, boolean repeated) {
+      this.repeated = repeated;
+      this.path = path;
+      this.status = statusOf(cause);
+      this.message = String.valueOf(cause.getMessage()).replaceAll("\\s+", " ");
     }
 
     public boolean isUnauthenticated() {
@@ -139,7 +165,7 @@ public final class CheckedDeletes {
 
     /** Whether the delete certainly did not happen. */
     public boolean isDenial() {
-      return status == 401 || status == 403;
+      return !repeated && (status == 401 || status == 403);
     }
 
     @Override
