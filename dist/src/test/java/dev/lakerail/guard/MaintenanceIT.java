@@ -6,11 +6,16 @@ import dev.lakerail.emulator.Call;
 import dev.lakerail.testing.Mode;
 import dev.lakerail.testing.Session;
 import java.time.Duration;
+import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.locks.LockSupport;
+import java.util.function.Function;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import org.apache.iceberg.DataFile;
 import org.apache.iceberg.Table;
 import org.apache.iceberg.spark.procedures.SparkProcedures;
@@ -188,6 +193,41 @@ class MaintenanceIT extends Scene {
         .filteredOn(request -> request.table().equals("t0"))
         .hasSize(1);
     assertThat(logs.from("dev.lakerail.guard")).anyMatch(line -> line.contains("shared scan"));
+  }
+
+  @Test
+  void callsThatWaitTogetherShareOneListing() {
+    List<String> tables = List.of("s.a", "s.b", "s.c", "s.d");
+    tables.forEach(table -> other.create(table, 1, 2));
+    Function<String, CompletableFuture<List<Map<String, Object>>>> expire =
+        table ->
+            CompletableFuture.supplyAsync(
+                () -> sessionWith("lakerail.guard.reads-per-minute", "10").maps(EXPIRE, table),
+                task -> new Thread(task).start());
+    expire.apply("s.a").join();
+    long listings = calls(Call.LIST_TABLES);
+    // The first listing is held up until the other two calls wait behind it.
+    service.when(Call.LIST_TABLES).times(1).before(request -> awaitCallsInSharedScan(3));
+
+    assertThat(tables.stream().skip(1).map(expire).collect(Collectors.toList()))
+        .allSatisfy(
+            call ->
+                assertThat(call.join().get(0)).containsEntry("deleted_manifest_lists_count", 1L));
+    assertThat(calls(Call.LIST_TABLES) - listings).isEqualTo(2);
+  }
+
+  private static void awaitCallsInSharedScan(int count) {
+    Instant deadline = Instant.now().plusSeconds(100);
+    while (Instant.now().isBefore(deadline)
+        && Thread.getAllStackTraces().values().stream()
+                .filter(
+                    stack ->
+                        Stream.of(stack)
+                            .anyMatch(frame -> frame.getMethodName().equals("sharedScan")))
+                .count()
+            < count) {
+      LockSupport.parkNanos(100_000_000);
+    }
   }
 
   /** A procedure that a later Iceberg adds has to be looked at before it is let through. */

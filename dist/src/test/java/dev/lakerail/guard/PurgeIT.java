@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.lakerail.emulator.Call;
 import dev.lakerail.emulator.Fault;
+import dev.lakerail.emulator.Request;
 import dev.lakerail.emulator.Role;
 import dev.lakerail.testing.Mode;
 import dev.lakerail.testing.Session;
@@ -13,6 +14,7 @@ import java.util.Map;
 import java.util.Set;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 import org.apache.iceberg.DataFile;
 import org.apache.iceberg.Table;
 import org.apache.iceberg.catalog.TableIdentifier;
@@ -74,6 +76,37 @@ class PurgeIT extends Scene {
     assertThat(spark.spark().sparkContext().statusTracker().getJobIdsForGroup("purge")).isEmpty();
     assertThat(service.objects()).isEmpty();
     assertThat(calls(Call.BATCH)).isBetween(10L, 15L);
+  }
+
+  @Test
+  void oddNamesAreDeletedToTheLetterAtTheFirstTry() {
+    Table table = other.create("s.t");
+    String data = table.location() + "/data/";
+    OtherClient.add(
+        table,
+        Stream.of("a b", "k=%2F+x", "q?r#s&t", "ünï😀", "x HTTP/1.1", "--lakerail_batch")
+            .map(name -> OtherClient.write(data + name + ".parquet", 1))
+            .collect(Collectors.toList()));
+    String lookalike = OtherClient.write(data + "a+b.parquet", 1).location();
+
+    spark.sql("DROP TABLE s.t PURGE");
+
+    assertThat(service.objects()).containsOnlyKeys(lookalike);
+    assertThat(service.requests(Call.BATCH))
+        .flatMap(Request::parts)
+        .extracting(Request::status)
+        .containsOnly(204);
+  }
+
+  @Test
+  void deleteWhoseAnswerIsLostIsNotTakenForADeniedOne() {
+    other.create("s.t", 1);
+    service.when(Call.BATCH).times(1).applyThenAnswer(503);
+    service.when(Call.DELETE_OBJECT).skip(1).answer(403);
+
+    assertThatThrownBy(() -> spark.sql("DROP TABLE s.t PURGE"))
+        .hasMessageContaining("LAKERAIL_PURGE_INCOMPLETE");
+    assertThat(trash()).containsExactly("s.t half purged");
   }
 
   @Test

@@ -8,15 +8,26 @@ final class Gap {
   final String subject;
   final String cause;
 
+  private final String predicate;
+
   Gap(String subject, String cause) {
+    this(subject, "can't be read", cause);
+  }
+
+  private Gap(String subject, String predicate, String cause) {
     this.subject = subject;
+    this.predicate = predicate;
     this.cause = cause;
+  }
+
+  static Gap tooLarge(String subject, String cause) {
+    return new Gap(subject, "is too large for one statement to check", cause);
   }
 
   static String describe(Collection<Gap> gaps) {
     return Text.some(
         gaps.stream()
-            .map(gap -> gap.subject + " can't be read (" + gap.cause + ")")
+            .map(gap -> gap.subject + " " + gap.predicate + " (" + gap.cause + ")")
             .sorted()
             .collect(Collectors.toList()));
   }

@@ -1,5 +1,6 @@
 package dev.lakerail.guard;
 
+import dev.lakerail.storage.RenewingFileIO;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.UncheckedIOException;
@@ -131,14 +132,22 @@ final class MetadataFiles {
   }
 
   private static Optional<InputFile> fetch(FileIO io, String path) {
-    InputFile file = io.newInputFile(path);
-    try (InputStream in = file.newStream()) {
-      return Optional.of(new InMemoryInputFile(path, in.readAllBytes()));
+    try {
+      return Optional.of(new InMemoryInputFile(path, bytes(io, path)));
     } catch (IOException | RuntimeException e) {
-      if (file.exists()) {
+      if (io.newInputFile(path).exists()) {
         throw new IllegalStateException("Cannot read " + path + ": " + Text.cause(e), e);
       }
       return Optional.empty();
+    }
+  }
+
+  private static byte[] bytes(FileIO io, String path) throws IOException {
+    if (io instanceof RenewingFileIO) {
+      return ((RenewingFileIO) io).readWhole(path);
+    }
+    try (InputStream in = io.newInputFile(path).newStream()) {
+      return in.readAllBytes();
     }
   }
 }

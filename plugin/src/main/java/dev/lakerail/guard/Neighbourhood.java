@@ -17,6 +17,10 @@ import org.apache.iceberg.catalog.TableIdentifier;
 /** What a scan found, indexed by folder. Immutable. */
 final class Neighbourhood {
   final Instant scannedAt;
+
+  /** By {@link System#nanoTime}: every table that was there at this moment has been listed. */
+  final long listedFromNanos;
+
   final List<Neighbour> neighbours;
 
   /** Listed, but the service says that their metadata file is gone. */
@@ -36,12 +40,14 @@ final class Neighbourhood {
 
   Neighbourhood(
       Instant scannedAt,
+      long listedFromNanos,
       Collection<Neighbour> neighbours,
       Set<TableIdentifier> unloadable,
       Set<TableIdentifier> unread,
       Collection<Gap> gaps,
       Map<String, NamespaceState> namespaces) {
     this.scannedAt = scannedAt;
+    this.listedFromNanos = listedFromNanos;
     this.neighbours =
         neighbours.stream()
             .sorted(Comparator.comparing(neighbour -> neighbour.table.toString()))
@@ -68,7 +74,8 @@ final class Neighbourhood {
   }
 
   static Neighbourhood unscanned(Gap... gaps) {
-    return new Neighbourhood(Time.now(), List.of(), Set.of(), Set.of(), List.of(gaps), Map.of());
+    return new Neighbourhood(
+        Time.now(), System.nanoTime(), List.of(), Set.of(), Set.of(), List.of(gaps), Map.of());
   }
 
   /** The tables that reach into a folder, or reach a folder above it. */

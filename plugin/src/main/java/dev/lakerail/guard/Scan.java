@@ -47,6 +47,7 @@ final class Scan {
   private final @Nullable String onlyNamespace;
   private final Purpose purpose;
   private final Instant start = Time.now();
+  private final long startNanos = System.nanoTime();
 
   private final Queue<Gap> gaps = new ConcurrentLinkedQueue<>();
   private final Map<String, NamespaceState> states = new ConcurrentHashMap<>();
@@ -140,7 +141,8 @@ final class Scan {
     states.keySet().removeAll(partlyListed);
     Map<String, Gap> distinct = new TreeMap<>();
     gaps.forEach(gap -> distinct.putIfAbsent(gap.subject, gap));
-    return new Neighbourhood(scannedAt, all, unloadable, unread, distinct.values(), states);
+    return new Neighbourhood(
+        scannedAt, startNanos, all, unloadable, unread, distinct.values(), states);
   }
 
   private boolean isPointless() {

@@ -48,8 +48,7 @@ final class Scopes {
           namespace == null
               ? "catalog " + context.names.catalog()
               : "namespace " + context.names.namespace(namespace);
-      return Neighbourhood.unscanned(
-          new Gap(subject, "too large for one statement: " + e.getMessage()));
+      return Neighbourhood.unscanned(Gap.tooLarge(subject, String.valueOf(e.getMessage())));
     }
   }
 
@@ -79,6 +78,7 @@ final class Scopes {
 
   private Neighbourhood sharedScan() {
     SharedState shared = context.shared();
+    long askedAt = System.nanoTime();
     try {
       shared.scanning.lockInterruptibly();
     } catch (InterruptedException e) {
@@ -87,7 +87,12 @@ final class Scopes {
     try {
       Scan scan = new Scan(context, namespace, Scan.Purpose.DELETE);
       Optional<Neighbourhood> earlier = shared.scans.get(key());
-      Neighbourhood result = earlier.map(scan::extend).orElseGet(scan::run);
+      // Calls that waited together need one listing: it began after each of them asked.
+      Neighbourhood result =
+          earlier
+              .filter(recent -> recent.listedFromNanos - askedAt > 0)
+              .or(() -> earlier.map(scan::extend))
+              .orElseGet(scan::run);
       shared.scans.put(key(), result, result.scannedAt);
       LOG.info(
           "Checking {} against a shared scan that is {} old, and against the tables that are new"

@@ -1,5 +1,6 @@
 package dev.lakerail.storage;
 
+import com.google.cloud.storage.BlobId;
 import com.google.cloud.storage.Storage;
 import dev.lakerail.connect.Vending;
 import java.util.ArrayList;
@@ -78,6 +79,25 @@ public final class RenewingFileIO implements DelegateFileIO, SupportsStorageCred
   /** The project that pays for requests to a requester-pays bucket. */
   public Optional<String> userProject() {
     return Optional.ofNullable(properties.get(GCPProperties.GCS_USER_PROJECT));
+  }
+
+  /**
+   * Reads a small file in one request. Each of {@code GCSFileIO}'s streams takes a buffer of 2 MB
+   * and holds it until it is finalized, which in a scan of thousands of files fills the heap.
+   */
+  public byte[] readWhole(String path) {
+    List<Storage.BlobSourceOption> options = new ArrayList<>();
+    userProject().map(Storage.BlobSourceOption::userProject).ifPresent(options::add);
+    Optional.ofNullable(properties.get(GCPProperties.GCS_DECRYPTION_KEY))
+        .map(Storage.BlobSourceOption::decryptionKey)
+        .ifPresent(options::add);
+    return denials(path)
+        .explaining(
+            () ->
+                client(path)
+                    .readAllBytes(
+                        BlobId.fromGsUtilUri(path),
+                        options.toArray(Storage.BlobSourceOption[]::new)));
   }
 
   @Override
