@@ -57,7 +57,7 @@ final class LakerailCommand extends LogicalPlan implements LeafRunnableCommand {
 
   @Override
   public List<LogicalPlan> children() {
-    return List.empty();
+    return ScalaLists.empty();
   }
 
   @Override
@@ -80,7 +80,7 @@ final class LakerailCommand extends LogicalPlan implements LeafRunnableCommand {
   @Override
   @SuppressWarnings({"rawtypes", "unchecked"})
   public List jsonFields() {
-    return List.empty();
+    return ScalaLists.empty();
   }
 
   @Override

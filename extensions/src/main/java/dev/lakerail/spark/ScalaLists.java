@@ -12,6 +12,10 @@ final class ScalaLists {
     return JavaConverters.asScalaBuffer(list).toList();
   }
 
+  static <T> scala.collection.immutable.List<T> empty() {
+    return toScala(List.of());
+  }
+
   static <T> List<T> toJava(scala.collection.immutable.List<T> list) {
     return JavaConverters.seqAsJavaList(list);
   }

@@ -8,6 +8,7 @@ import org.antlr.v4.runtime.CharStreams;
 import org.antlr.v4.runtime.Token;
 import org.apache.spark.sql.catalyst.parser.ParseException;
 import org.apache.spark.sql.catalyst.parser.ParserInterface;
+import org.apache.spark.sql.catalyst.parser.ParserUtils;
 import org.apache.spark.sql.catalyst.parser.SqlBaseLexer;
 import org.apache.spark.sql.catalyst.parser.UpperCaseCharStream;
 import org.apache.spark.sql.internal.VariableSubstitution;
@@ -92,11 +93,13 @@ final class Words {
   }
 
   String string() {
-    int type = peek(0).getType();
+    Token literal = peek(0);
+    int type = literal.getType();
     if (type != SqlBaseLexer.STRING_LITERAL && type != SqlBaseLexer.DOUBLEQUOTED_STRING) {
       throw unexpected("a string in single quotes");
     }
-    return org.apache.spark.sql.catalyst.parser.ParserUtils.unescapeSQLString(take());
+    take();
+    return ParserUtils.string(literal);
   }
 
   RuntimeException invalid(String why) {
