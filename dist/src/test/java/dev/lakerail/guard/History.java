@@ -120,6 +120,7 @@ final class History {
       List<String> files =
           trash.stream()
               .filter(record -> choice == 7 && !record.isBeingPurged())
+              .filter(record -> !promises.isSupersededByItsLiveTable(record))
               .map(TrashRecord::metadataLocation)
               .collect(Collectors.toList());
       files.add(other.metadataLocation(source));

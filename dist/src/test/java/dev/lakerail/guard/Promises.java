@@ -69,7 +69,7 @@ final class Promises {
   }
 
   /** SHOW TABLES DROPPED lists such a record as live, and it restores nothing. */
-  private boolean isSupersededByItsLiveTable(TrashRecord record) {
+  boolean isSupersededByItsLiveTable(TrashRecord record) {
     return service.tables(record.namespace()).contains(record.table().name())
         && record.isContinuedBy(
             OtherClient.metadata(

@@ -161,4 +161,15 @@ class UndropIT extends Scene {
         .containsExactly("refuse");
     assertThat(history("s.t")).hasSize(1);
   }
+
+  @Test
+  void recordOfATableThatIsLiveAgainRestoresNothing() {
+    other.create("s.t", 1);
+    String metadata = other.metadataLocation("s.t");
+    spark.sql("DROP TABLE s.t");
+    OtherClient.append(other.register("s.t", metadata), 2);
+
+    assertRefused(spark, "UNDROP TABLE s.t AS s.u", GuardError.RECORD_MISMATCH)
+        .hasMessageContaining("is live");
+  }
 }

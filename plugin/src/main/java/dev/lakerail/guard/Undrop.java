@@ -41,6 +41,7 @@ final class Undrop {
       if (record.isBeingPurged()) {
         throw beingPurged();
       }
+      refuseIfLive();
       restored = register();
       confirm(restored);
     } catch (RuntimeException e) {
@@ -59,6 +60,19 @@ final class Undrop {
       LOG.warn("Restored {}. {}", context.names.table(as), note);
     }
     return Arrays.asList(context.names.table(as), record.id(), record.metadataLocation(), note);
+  }
+
+  /** Such a record holds no files back, so an expiry may have deleted some of its snapshots. */
+  private void refuseIfLive() {
+    if (Target.tryLoad(context.service, record.table())
+        .filter(live -> record.isContinuedBy(live.metadata()))
+        .isPresent()) {
+      throw GuardError.RECORD_MISMATCH.exception(
+          "Cannot undrop %s: that table is live, since its drop never took effect or another client"
+              + " has registered it. Nothing was changed. Use the table as it is; its next drop"
+              + " clears the record.",
+          drop);
+    }
   }
 
   private LoadedTable register() {
