@@ -75,7 +75,7 @@ class LongScanIT extends Scene {
   public static final class Purges {
     private Purges() {}
 
-    public static void main(String[] args) {
+    public static void main(String[] args) throws Exception {
       try (SparkSession spark = SparkSession.builder().getOrCreate()) {
         JobNames jobs = new JobNames();
         spark.sparkContext().addSparkListener(jobs);
