@@ -79,6 +79,17 @@ class PurgeIT extends Scene {
   }
 
   @Test
+  void hadoopFileIoPurgesWithoutAWarning() {
+    use(Mode.END_USER);
+    other.create("s.t", 1);
+
+    sessionWith("io-impl", "org.apache.iceberg.hadoop.HadoopFileIO").sql("DROP TABLE s.t PURGE");
+
+    assertThat(service.objects()).isEmpty();
+    assertThat(logs.warnings()).isEmpty();
+  }
+
+  @Test
   void oddNamesAreDeletedToTheLetterAtTheFirstTry() {
     Table table = other.create("s.t");
     String data = table.location() + "/data/";

@@ -1,5 +1,6 @@
 package dev.lakerail.guard;
 
+import java.io.FileNotFoundException;
 import java.util.List;
 import org.apache.iceberg.io.FileIO;
 import org.apache.iceberg.io.FileInfo;
@@ -34,6 +35,10 @@ final class Strays {
         }
       }
     } catch (RuntimeException e) {
+      // To Hadoop, a folder with nothing left in it doesn't exist.
+      if (e.getCause() instanceof FileNotFoundException) {
+        return List.of();
+      }
       return List.of(
           FileRow.whole(
               FileRow.Verdict.KEEP,
