@@ -218,16 +218,6 @@ public final class Emulator implements AutoCloseable {
     return conf;
   }
 
-  /** System properties that send a JVM's HTTP, except to loopback, to a proxy that refuses it. */
-  public Map<String, String> deadProxyProperties() {
-    Map<String, String> properties = new LinkedHashMap<>();
-    for (String scheme : List.of("http", "https")) {
-      properties.put(scheme + ".proxyHost", Listener.LOOPBACK);
-      properties.put(scheme + ".proxyPort", Integer.toString(deadPort.getLocalPort()));
-    }
-    return properties;
-  }
-
   /** Stops, and deletes the key files. */
   @Override
   public void close() {
