@@ -90,6 +90,20 @@ class PurgeIT extends Scene {
   }
 
   @Test
+  void purgeThatIsCutOffLeavesNoEarlierRecordThatLooksRestorable() {
+    other.create("s.t", 1);
+    String metadata = other.metadataLocation("s.t");
+    spark.sql("DROP TABLE s.t");
+    other.register("s.t", metadata);
+    // The client dies at its second round of deletes.
+    service.when(request -> calls(Call.BATCH) > 1 && request.call().writes()).answer(400);
+
+    assertThatThrownBy(() -> spark.sql("DROP TABLE s.t PURGE"))
+        .hasMessageContaining("LAKERAIL_PURGE_INCOMPLETE");
+    assertThat(trash()).containsExactly("s.t half purged");
+  }
+
+  @Test
   void oddNamesAreDeletedToTheLetterAtTheFirstTry() {
     Table table = other.create("s.t");
     String data = table.location() + "/data/";

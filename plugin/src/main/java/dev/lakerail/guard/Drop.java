@@ -247,7 +247,33 @@ final class Drop {
     return verdict.rows();
   }
 
+  /** If the purge were cut off, an earlier record of the table would offer it as still whole. */
+  private void clearLeftOverRecords() {
+    TrashRecord own = record;
+    if (own == null || namespace == null) {
+      return;
+    }
+    try {
+      trash.update(
+          own.namespace(),
+          List.of(),
+          namespace.matching(
+              earlier ->
+                  !earlier.id().equals(own.id()) && earlier.isLeftOverFrom(table, metadata)));
+    } catch (RuntimeException e) {
+      line().reason(Text.cause(e)).write("half purged");
+      throw GuardError.PURGE_INCOMPLETE.exception(
+          e,
+          "Dropped %s, but deleted none of its files, since an earlier trash record of it can't be"
+              + " cleared (%s). %s",
+          name,
+          Text.cause(e),
+          howToFinish());
+    }
+  }
+
   private List<FileRow> deleteFiles(Plan plan, FileIO storage) {
+    clearLeftOverRecords();
     Deletion deletion = Deletion.run(context, plan, storage, context.service.callerStorage());
     if (!deletion.isComplete()) {
       return reportFailure(deletion);
