@@ -157,7 +157,7 @@ final class History {
     // A drop goes on, with a warning, where the service refuses its record.
     if (!attempt.struck.contains(Call.UPDATE_NAMESPACE)
         && !attempt.struck.contains(Call.LOAD_NAMESPACE)) {
-      promises.isLiveListedOrGone(name, metadata);
+      promises.isLiveListedOrGone(name, metadata, attempt.struck);
     }
   }
 

@@ -2,6 +2,7 @@ package dev.lakerail.guard;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.lakerail.emulator.Call;
 import dev.lakerail.emulator.EmulatedCatalog;
 import java.util.HashMap;
 import java.util.HashSet;
@@ -10,6 +11,7 @@ import java.util.Map;
 import java.util.Set;
 import java.util.function.Predicate;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import org.apache.iceberg.TableMetadata;
 
 /** What the guards promise, checked against the emulator's own state with Iceberg's own readers. */
@@ -89,7 +91,7 @@ final class Promises {
   }
 
   /** After a drop, whatever became of it, each of the table's own files is accounted for. */
-  void isLiveListedOrGone(String name, TableMetadata dropped) {
+  void isLiveListedOrGone(String name, TableMetadata dropped, Set<Call> refused) {
     List<String> holders =
         records().stream()
             .filter(TrashRecord::keepsItsFiles)
@@ -116,6 +118,14 @@ final class Promises {
                 metadata.location().startsWith(dropped.location() + "/")
                     && path.startsWith(metadata.location() + "/"));
       }
+    }
+    if (refused.contains(Call.READ_OBJECT)) {
+      // A dropped table whose files can't be read holds back the folders in its record.
+      records().stream()
+          .filter(TrashRecord::keepsItsFiles)
+          .flatMap(record -> Stream.ofNullable(record.foreignFolders()))
+          .flatMap(Set::stream)
+          .forEach(folder -> left.removeIf(path -> path.startsWith(folder)));
     }
     assertThat(left).as("files leaked by " + name).isEmpty();
   }
