@@ -249,17 +249,11 @@ final class Drop {
 
   /** If the purge were cut off, an earlier record of the table would offer it as still whole. */
   private void clearLeftOverRecords() {
-    TrashRecord own = record;
-    if (own == null || namespace == null) {
+    if (record == null || namespace == null) {
       return;
     }
     try {
-      trash.update(
-          own.namespace(),
-          List.of(),
-          namespace.matching(
-              earlier ->
-                  !earlier.id().equals(own.id()) && earlier.isLeftOverFrom(table, metadata)));
+      trash.update(record.namespace(), List.of(), namespace.leftOverBeside(record, metadata));
     } catch (RuntimeException e) {
       line().reason(Text.cause(e)).write("half purged");
       throw GuardError.PURGE_INCOMPLETE.exception(

@@ -79,10 +79,7 @@ final class Trash {
   void tidyAfterDrop(
       NamespaceState state, TrashRecord added, TableMetadata dropped, boolean finished) {
     List<TrashRecord> earlier = state.matching(record -> !record.id().equals(added.id()));
-    List<TrashRecord> removals =
-        earlier.stream()
-            .filter(record -> record.isLeftOverFrom(added.table(), dropped))
-            .collect(Collectors.toList());
+    List<TrashRecord> removals = new ArrayList<>(state.leftOverBeside(added, dropped));
     earlier.removeAll(removals);
     List<TrashRecord> forgotten = finished ? List.of() : overLimit(earlier, added);
     removals.addAll(forgotten);
