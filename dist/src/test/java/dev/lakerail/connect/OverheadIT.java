@@ -62,13 +62,9 @@ class OverheadIT {
     try (Lake lake = withTable(Lake.of(Mode.END_USER, kind))) {
       lake.service().behavior().lookupTakesProjectNumber(lookupTakesNumber);
 
-      List<Call> stock = calls(lake, lake.stock().start(), STATEMENTS.get(0));
-
-      assertThat(calls(lake, lake.session(), STATEMENTS.get(0)))
-          .hasSizeBetween(stock.size(), stock.size() + 3);
-      assertThat(calls(lake, lake.session(), STATEMENTS.get(0)))
-          .as("a later session")
-          .hasSameSizeAs(stock);
+      List<Call> stock = firstCalls(lake, lake.stock().start());
+      assertThat(firstCalls(lake, lake.session())).hasSizeBetween(stock.size(), stock.size() + 3);
+      assertThat(firstCalls(lake, lake.session())).as("a later session").hasSameSizeAs(stock);
     }
   }
 
@@ -125,6 +121,13 @@ class OverheadIT {
     int before = lake.service().requests().size();
     spark.sql(statement);
     return lake.service().requests().stream().skip(before).map(Request::call).collect(toList());
+  }
+
+  /** Without storage's, where a call that Lakerail saves would hide one that it adds. */
+  private static List<Call> firstCalls(Lake lake, Session spark) {
+    return calls(lake, spark, STATEMENTS.get(0)).stream()
+        .filter(call -> call.service() != Service.STORAGE)
+        .collect(toList());
   }
 
   private static long count(List<Call> calls, Service service) {

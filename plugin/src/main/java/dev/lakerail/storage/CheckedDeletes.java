@@ -1,7 +1,5 @@
 package dev.lakerail.storage;
 
-import static dev.lakerail.storage.QuickBatch.NO_STATUS;
-
 import com.google.cloud.BatchResult;
 import com.google.cloud.storage.BlobId;
 import com.google.cloud.storage.Storage;
@@ -15,7 +13,6 @@ import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.ThreadLocalRandom;
 import java.util.stream.Collectors;
-import org.apache.iceberg.exceptions.NoSuchTableException;
 import org.apache.iceberg.io.FileIO;
 import org.apache.iceberg.relocated.com.google.common.collect.Lists;
 
@@ -31,7 +28,7 @@ public final class CheckedDeletes {
   private static final long FIRST_PAUSE_MILLIS = 250;
 
   private static final Set<Integer> WORTH_RETRYING =
-      Set.of(NO_STATUS, 408, 429, 500, 502, 503, 504);
+      Set.of(HttpStatus.NONE, 408, 429, 500, 502, 503, 504);
 
   private CheckedDeletes() {}
 
@@ -107,16 +104,6 @@ public final class CheckedDeletes {
     return failures;
   }
 
-  /** A token that can't be renewed because its table is gone counts as one that storage refused. */
-  static int statusOf(Exception failure) {
-    for (Throwable cause = failure; cause != null; cause = cause.getCause()) {
-      if (cause instanceof NoSuchTableException) {
-        return 401;
-      }
-    }
-    return failure instanceof StorageException ? ((StorageException) failure).getCode() : NO_STATUS;
-  }
-
   /** The object's name is kept to the letter; only the scheme and the bucket know no case. */
   private static BlobId blob(String path) {
     int bucket = path.indexOf("://") + "://".length();
@@ -155,7 +142,7 @@ public final class CheckedDeletes {
     private Failure(String path, RuntimeException cause, boolean repeated) {
       this.repeated = repeated;
       this.path = path;
-      this.status = statusOf(cause);
+      this.status = HttpStatus.of(cause);
       this.message = String.valueOf(cause.getMessage()).replaceAll("\\s+", " ");
     }
 
@@ -170,7 +157,7 @@ public final class CheckedDeletes {
 
     @Override
     public String toString() {
-      return path + ": " + (status == NO_STATUS ? "" : "HTTP " + status + " ") + message;
+      return path + ": " + (status == HttpStatus.NONE ? "" : "HTTP " + status + " ") + message;
     }
   }
 }

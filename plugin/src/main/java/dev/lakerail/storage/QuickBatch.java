@@ -22,7 +22,6 @@ import org.apache.iceberg.rest.RESTUtil;
  * for each part and serializes it twice, which is two thirds of the work of a large purge.
  */
 final class QuickBatch {
-  static final int NO_STATUS = 0;
 
   // No part can hold it, since an escaped name has no line break.
   private static final String BOUNDARY = "lakerail_batch";
@@ -34,7 +33,7 @@ final class QuickBatch {
   /** The HTTP status of each object's delete, in order. */
   static List<Integer> delete(
       StorageOptions client, List<BlobId> objects, Optional<String> userProject) {
-    int common = NO_STATUS;
+    int common = HttpStatus.NONE;
     try {
       List<Integer> statuses = statuses(post(client, body(objects, userProject)));
       if (statuses.size() == objects.size()) {
@@ -43,7 +42,7 @@ final class QuickBatch {
     } catch (HttpResponseException e) {
       common = e.getStatusCode();
     } catch (IOException | RuntimeException e) {
-      common = CheckedDeletes.statusOf(e);
+      common = HttpStatus.of(e);
     }
     return Collections.nCopies(objects.size(), common);
   }

@@ -1,6 +1,5 @@
 package dev.lakerail.storage;
 
-import com.google.auth.Credentials;
 import dev.lakerail.connect.ConnectError;
 import java.io.IOException;
 import java.net.URI;
@@ -25,7 +24,7 @@ import org.slf4j.LoggerFactory;
  * <p>Thread-safe. While the token is still good, one thread renews and the others go on.
  */
 @SuppressWarnings("serial") // Only the FileIO's maps travel, never a client.
-final class RenewingCredentials extends Credentials {
+final class RenewingCredentials extends BearerCredentials {
   private static final Logger LOG = LoggerFactory.getLogger(RenewingCredentials.class);
   // Storage's client asks for a refresh on each 401, from every thread, up to ten times a request.
   private static final long SHORTEST_GAP_MILLIS = 1000;
@@ -133,20 +132,5 @@ final class RenewingCredentials extends Credentials {
 
   private Token token() {
     return Objects.requireNonNull(current.get());
-  }
-
-  @Override
-  public String getAuthenticationType() {
-    return "OAuth2";
-  }
-
-  @Override
-  public boolean hasRequestMetadata() {
-    return true;
-  }
-
-  @Override
-  public boolean hasRequestMetadataOnly() {
-    return true;
   }
 }

@@ -10,7 +10,9 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.Function;
 import java.util.stream.Collectors;
+import org.apache.iceberg.CatalogProperties;
 import org.apache.iceberg.gcp.GCPProperties;
 import org.apache.iceberg.gcp.gcs.GCSFileIO;
 import org.apache.iceberg.io.DelegateFileIO;
@@ -37,12 +39,20 @@ public final class RenewingFileIO implements DelegateFileIO, SupportsStorageCred
   private HashMap<String, HashMap<String, String>> credentialsByPrefix = new HashMap<>();
   private transient volatile @Nullable Map<String, GCSFileIO> delegatesByPrefix;
 
+  /** Null on executors, which read a manifest once. */
+  private transient @Nullable ManifestCache manifests;
+
   /** For {@code io-impl}, and for Kryo. */
   public RenewingFileIO() {}
 
   @Override
   public void initialize(Map<String, String> newProperties) {
     this.properties = new HashMap<>(newProperties);
+    // Whoever has set Iceberg's property, to either value, has chosen what is cached.
+    this.manifests =
+        properties.containsKey(CatalogProperties.IO_MANIFEST_CACHE_ENABLED)
+            ? null
+            : new ManifestCache();
     this.delegatesByPrefix = null;
   }
 
@@ -82,8 +92,9 @@ public final class RenewingFileIO implements DelegateFileIO, SupportsStorageCred
   }
 
   /**
-   * Reads a small file in one request. Each of {@code GCSFileIO}'s streams takes a buffer of 2 MB
-   * and holds it until it is finalized, which in a scan of thousands of files fills the heap.
+   * Reads a small file from storage, in one request. Each of {@code GCSFileIO}'s streams takes a
+   * buffer of 2 MB and holds it until it is finalized, which in a scan of thousands of files fills
+   * the heap.
    */
   public byte[] readWhole(String path) {
     List<Storage.BlobSourceOption> options = new ArrayList<>();
@@ -91,32 +102,55 @@ public final class RenewingFileIO implements DelegateFileIO, SupportsStorageCred
     Optional.ofNullable(properties.get(GCPProperties.GCS_DECRYPTION_KEY))
         .map(Storage.BlobSourceOption::decryptionKey)
         .ifPresent(options::add);
+    Function<Storage, byte[]> read =
+        client ->
+            client.readAllBytes(
+                BlobId.fromGsUtilUri(path), options.toArray(Storage.BlobSourceOption[]::new));
+    Map<String, String> credential = credentialsByPrefix.get(prefixOf(path));
     return denials(path)
         .explaining(
             () ->
-                client(path)
-                    .readAllBytes(
-                        BlobId.fromGsUtilUri(path),
-                        options.toArray(Storage.BlobSourceOption[]::new)));
+                credential == null
+                    ? read.apply(client(path))
+                    : SharedClients.callVended(properties, credential, read));
   }
 
   @Override
   public InputFile newInputFile(String path) {
-    return new ExplainedInputFile(delegate(path).newInputFile(path), denials(path));
+    InputFile file = new ExplainedInputFile(delegate(path).newInputFile(path), denials(path));
+    // No metadata gives a list's length, so Iceberg would spend a request on asking for it.
+    return ManifestCache.isList(path)
+        ? new WholeInputFile(file, false, () -> readManifest(path))
+        : file;
   }
 
   @Override
   public InputFile newInputFile(String path, long length) {
-    return new ExplainedInputFile(delegate(path).newInputFile(path, length), denials(path));
+    InputFile file =
+        new ExplainedInputFile(delegate(path).newInputFile(path, length), denials(path));
+    boolean cacheable =
+        manifests != null
+            && length > 0
+            && length <= ManifestCache.LARGEST_FILE
+            && ManifestCache.covers(path);
+    return cacheable ? new WholeInputFile(file, true, () -> readManifest(path)) : file;
+  }
+
+  private byte[] readManifest(String path) {
+    return manifests == null ? readWhole(path) : manifests.get(path, () -> readWhole(path));
   }
 
   @Override
   public OutputFile newOutputFile(String path) {
-    return new ExplainedOutputFile(delegate(path).newOutputFile(path), denials(path));
+    OutputFile file = new ExplainedOutputFile(delegate(path).newOutputFile(path), denials(path));
+    return manifests != null && ManifestCache.covers(path)
+        ? new CachedOutputFile(file, manifests)
+        : file;
   }
 
   @Override
   public void deleteFile(String path) {
+    forget(path);
     delegate(path).deleteFile(path);
   }
 
@@ -126,6 +160,7 @@ public final class RenewingFileIO implements DelegateFileIO, SupportsStorageCred
     int batchSize = new GCPProperties(properties).deleteBatchSize();
     Map<String, List<String>> batches = new HashMap<>();
     for (String path : paths) {
+      forget(path);
       List<String> batch = batches.computeIfAbsent(prefixOf(path), unused -> new ArrayList<>());
       batch.add(path);
       if (batch.size() >= batchSize) {
@@ -144,7 +179,14 @@ public final class RenewingFileIO implements DelegateFileIO, SupportsStorageCred
 
   @Override
   public void deletePrefix(String prefix) {
+    ManifestCache.clear();
     delegate(prefix).deletePrefix(prefix);
+  }
+
+  private void forget(String path) {
+    if (manifests != null) {
+      manifests.forget(path);
+    }
   }
 
   private Denials denials(String path) {

@@ -12,8 +12,11 @@ import dev.lakerail.connect.Vending;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.function.Function;
+import java.util.function.Supplier;
 import org.apache.iceberg.gcp.GCPProperties;
 import org.apache.iceberg.gcp.gcs.GCSFileIO;
+import org.apache.iceberg.relocated.com.google.common.base.Suppliers;
 import org.apache.iceberg.shaded.com.github.benmanes.caffeine.cache.Cache;
 
 /**
@@ -30,6 +33,8 @@ final class SharedClients {
   // Keyed by all of a catalog's properties, which include its identity.
   private static final Cache<List<Object>, GCSFileIO> CALLERS = JvmCaches.whileUsed(256);
   private static final Cache<List<Object>, VendedClient> TABLES = JvmCaches.whileUsed(1024);
+
+  private static final Cache<Map<String, String>, CommonClient> COMMON = JvmCaches.whileUsed(256);
 
   private SharedClients() {}
 
@@ -64,38 +69,58 @@ final class SharedClients {
   }
 
   static GCSFileIO vended(Map<String, String> properties, Map<String, String> credential) {
+    return table(Map.copyOf(properties), credential).io.get();
+  }
+
+  /** Makes one blocking call under a vended token, without building a client for its table. */
+  static <T> T callVended(
+      Map<String, String> properties, Map<String, String> credential, Function<Storage, T> call) {
+    Map<String, String> catalog = Map.copyOf(properties);
+    return COMMON
+        .get(catalog, unused -> new CommonClient(caller -> newClient(caller, catalog)))
+        .as(table(catalog, credential).credentials, call);
+  }
+
+  private static VendedClient table(Map<String, String> catalog, Map<String, String> credential) {
     Token token = new Token(credential);
     // A credential that Lakerail didn't stamp has no route, and is shared by nothing else.
     String route = credential.getOrDefault(Vending.ROUTE, "");
-    Map<String, String> catalog = Map.copyOf(properties);
     VendedClient client =
         TABLES.get(
             List.of(catalog, route, route.isEmpty() ? token.value() : token.covers()),
             unused -> new VendedClient(catalog, route, token));
     client.credentials.offer(token);
-    return client.io;
+    return client;
   }
 
   private static GCSFileIO signedBy(Credentials credentials, Map<String, String> properties) {
-    Map<String, String> unsigned = new HashMap<>(properties);
-    unsigned.keySet().removeAll(OWN_AUTH_KEYS);
-    // From Iceberg 1.11 this reads through a second client, which would not get these credentials.
-    unsigned.remove("gcs.analytics-core.enabled");
-    GCPProperties gcp = new GCPProperties(unsigned);
+    Storage storage = newClient(credentials, properties);
+    GCSFileIO io = new GCSFileIO(() -> storage);
+    io.initialize(unsigned(properties));
+    return io;
+  }
+
+  private static Storage newClient(Credentials credentials, Map<String, String> properties) {
+    GCPProperties gcp = new GCPProperties(unsigned(properties));
     StorageOptions.Builder options = StorageOptions.newBuilder();
     options.setCredentials(credentials);
     gcp.projectId().ifPresent(options::setProjectId);
     gcp.clientLibToken().ifPresent(options::setClientLibToken);
     gcp.serviceHost().ifPresent(options::setHost);
-    Storage storage = options.build().getService();
-    GCSFileIO io = new GCSFileIO(() -> storage);
-    io.initialize(unsigned);
-    return io;
+    return options.build().getService();
+  }
+
+  private static Map<String, String> unsigned(Map<String, String> properties) {
+    Map<String, String> unsigned = new HashMap<>(properties);
+    unsigned.keySet().removeAll(OWN_AUTH_KEYS);
+    // From Iceberg 1.11 this reads through a second client, which would not get these credentials.
+    unsigned.remove("gcs.analytics-core.enabled");
+    return unsigned;
   }
 
   private static final class VendedClient {
     private final RenewingCredentials credentials;
-    private final GCSFileIO io;
+    private final Supplier<GCSFileIO> io;
 
     VendedClient(Map<String, String> properties, String route, Token first) {
       boolean renews =
@@ -112,7 +137,7 @@ final class SharedClients {
                 return first.successorAmong(CredentialsRoute.fetch(properties, route));
               },
               System::currentTimeMillis);
-      this.io = signedBy(credentials, properties);
+      this.io = Suppliers.memoize(() -> signedBy(credentials, properties));
     }
   }
 }

@@ -1,0 +1,62 @@
+package dev.lakerail.storage;
+
+import com.google.cloud.storage.StorageException;
+import java.util.function.Supplier;
+import org.apache.iceberg.inmemory.InMemoryInputFile;
+import org.apache.iceberg.io.InputFile;
+import org.apache.iceberg.io.SeekableInputStream;
+import org.jspecify.annotations.Nullable;
+
+/** A small file that is fetched in one piece, which also answers for its length. */
+final class WholeInputFile implements InputFile {
+  private final InputFile stock;
+  private final boolean knowsLength;
+  private final Supplier<byte[]> download;
+  private @Nullable InputFile content;
+
+  WholeInputFile(InputFile stock, boolean knowsLength, Supplier<byte[]> download) {
+    this.stock = stock;
+    this.knowsLength = knowsLength;
+    this.download = download;
+  }
+
+  @Override
+  public long getLength() {
+    return (knowsLength ? stock : content()).getLength();
+  }
+
+  @Override
+  public SeekableInputStream newStream() {
+    return content().newStream();
+  }
+
+  @Override
+  public String location() {
+    return stock.location();
+  }
+
+  @Override
+  public boolean exists() {
+    return stock.exists();
+  }
+
+  @Override
+  public String toString() {
+    return stock.toString();
+  }
+
+  private synchronized InputFile content() {
+    if (content == null) {
+      try {
+        content = new InMemoryInputFile(location(), download.get());
+      } catch (StorageException e) {
+        if (e.getCode() != 404) {
+          throw e;
+        }
+        // Iceberg's callers know a missing file by the way in which its own class fails.
+        content = stock;
+      }
+    }
+    return content;
+  }
+}
