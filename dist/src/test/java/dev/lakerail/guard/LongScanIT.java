@@ -1,15 +1,20 @@
 package dev.lakerail.guard;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.assertj.core.api.Assertions.catchThrowable;
 
 import dev.lakerail.emulator.Call;
 import dev.lakerail.testing.Build;
+import dev.lakerail.testing.Session;
 import dev.lakerail.testing.SparkJob;
 import java.time.Duration;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
+import java.util.stream.IntStream;
 import org.apache.iceberg.Table;
+import org.apache.spark.SparkContext;
 import org.apache.spark.scheduler.SparkListener;
 import org.apache.spark.scheduler.SparkListenerJobStart;
 import org.apache.spark.sql.SparkSession;
@@ -38,6 +43,62 @@ class LongScanIT extends Scene {
     assertThat(jobs.first.join())
         .matches("Lakerail: loading tables: (0 of 2|1 of 2, about \\d+ s left)");
     assertThat(logs.from("dev.lakerail.guard")).contains(jobs.first.join());
+  }
+
+  @Test
+  void cancellingItsJobGroupStopsASweepAndLeavesTheTableRestorable() {
+    other.create("s.t", 1);
+    other.create("s.slow");
+    spark.sql("DROP TABLE s.t");
+    SparkContext context = spark.spark().sparkContext();
+    CompletableFuture<Void> cancelled = new CompletableFuture<>();
+    SparkListener stopButton =
+        new SparkListener() {
+          @Override
+          public void onJobStart(SparkListenerJobStart job) {
+            if (job.properties()
+                .getProperty("spark.job.description", "")
+                .contains("a sweep is running")) {
+              context.cancelJobGroup("cell");
+              cancelled.complete(null);
+            }
+          }
+        };
+    context.addSparkListener(stopButton);
+    // The scan is stuck waiting for its read share, as on a large catalog.
+    Time.use(Time.SYSTEM);
+    Session starved = sessionWith("lakerail.guard.reads-per-minute", "8");
+
+    context.setJobGroup("cell", "a notebook's cell", false);
+    Throwable failure = catchThrowable(() -> starved.sql("PURGE DROPPED TABLE s.t"));
+    context.clearJobGroup();
+    context.removeSparkListener(stopButton);
+
+    assertThat(cancelled).isCompleted();
+    assertThat(failure).hasMessageContaining("LAKERAIL_CANCELLED");
+    assertThat(Thread.interrupted()).isFalse();
+    assertThat(trash()).containsExactly("s.t dropped");
+    spark.sql("UNDROP TABLE s.t");
+    assertThat(spark.ids("s.t")).containsExactly(1L);
+  }
+
+  @Test
+  void readsFilesBetweenBatchesOfLoadsAndForgetsNoBatch() {
+    Table lender = other.create("s.t", 1);
+    OtherClient.borrow(other.create("o.by0", 2), lender);
+    IntStream.rangeClosed(1, 1010).forEach(i -> other.alias("o.by" + i, "o.by0"));
+    int earlier = service.requests().size();
+
+    Session session = sessionWith("lakerail.guard.reads-per-minute", "5000");
+    assertThatThrownBy(() -> session.sql("DROP TABLE s.t PURGE"))
+        .hasMessageContaining("1,008 more");
+
+    assertThat(
+            service.requests().stream()
+                .skip(earlier)
+                .takeWhile(request -> !request.object().contains("/o/by0/")))
+        .filteredOn(request -> request.is(Call.LOAD_TABLE) && request.namespace().equals("o"))
+        .hasSize(1000);
   }
 
   @Test

@@ -2,6 +2,7 @@ package dev.lakerail.guard;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.assertj.core.api.Assertions.catchThrowable;
 
 import dev.lakerail.emulator.Call;
 import dev.lakerail.emulator.Fault;
@@ -275,6 +276,12 @@ class PurgeIT extends Scene {
     for (String drop :
         List.of("DROP TABLE s.t", "DROP TABLE s.t PURGE", "DROP TABLE s.t PURGE KEEP SHARED")) {
       assertThatThrownBy(() -> spark.sql(drop)).hasMessageContaining("TABLE_OR_VIEW_NOT_FOUND");
+    }
+    for (String drop : List.of("DROP TABLE s.t PURGE", "DROP TABLE nowhere.`a b` PURGE")) {
+      Throwable stocks = catchThrowable(() -> lake.stock().start().sql(drop));
+      assertThatThrownBy(() -> spark.sql(drop))
+          .hasSameClassAs(stocks)
+          .hasMessage(stocks.getMessage());
     }
   }
 

@@ -12,6 +12,7 @@ import java.io.Serializable;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
+import java.util.function.Supplier;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.apache.iceberg.util.SerializableFunction;
@@ -98,6 +99,11 @@ class RandomHistoriesIT {
 
     @Override
     public void showProgress(String line) {}
+
+    @Override
+    public <T> T cancellable(String activity, Supplier<T> work) {
+      return work.get();
+    }
 
     @Override
     public boolean hasExecutors() {

@@ -1,6 +1,7 @@
 package dev.lakerail.guard;
 
 import dev.lakerail.storage.CheckedDeletes;
+import dev.lakerail.storage.ManifestCache;
 import java.util.Arrays;
 import java.util.Iterator;
 import java.util.List;
@@ -47,6 +48,7 @@ final class Deletion {
     for (int round = 0; round <= FileKind.LAST_ROUND && deletion.isComplete(); round++) {
       deletion.deleteRound(round);
     }
+    ManifestCache.clear();
     return deletion;
   }
 

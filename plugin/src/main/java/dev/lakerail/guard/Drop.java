@@ -7,6 +7,7 @@ import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.Future;
+import java.util.function.BooleanSupplier;
 import org.apache.iceberg.TableMetadata;
 import org.apache.iceberg.catalog.TableIdentifier;
 import org.apache.iceberg.exceptions.BadRequestException;
@@ -59,12 +60,16 @@ final class Drop {
     this.trash = new Trash(context, context.service);
   }
 
-  /** Empty, with nothing changed, if the table is no longer the one that was judged. */
-  Optional<List<FileRow>> run() {
+  /** Empty, with nothing changed, if the verdict no longer holds or the table has moved on. */
+  Optional<List<FileRow>> run(BooleanSupplier verdictHolds) {
     Plan plan = verdict.action == Verdict.Action.DELETE ? verdict.plan : null;
     writeRecord();
     FileIO storage;
     try {
+      if (!verdictHolds.getAsBoolean()) {
+        withdrawRecord();
+        return Optional.empty();
+      }
       Future<FileIO> fresh =
           Parallel.start(() -> plan == null ? loaded.io() : context.service.freshStorage(table));
       Future<Optional<LoadedTable>> now =
@@ -164,7 +169,7 @@ final class Drop {
   private @Nullable Set<String> readForeignFolders() {
     try {
       Reach reach = new Reach(table, loaded);
-      new ReachReader(context).read(List.of(reach), ReachReader.DROP_LIMIT);
+      new ReachReader(context, ReachReader.DROP_LIMIT).read(List.of(reach));
       return reach.failure == null ? reach.foreign.folders() : null;
     } catch (TooLargeException e) {
       return null;

@@ -5,6 +5,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
+import java.util.function.BooleanSupplier;
 import java.util.function.Supplier;
 import org.apache.iceberg.catalog.TableIdentifier;
 import org.jspecify.annotations.Nullable;
@@ -26,6 +27,7 @@ final class Drops {
   private @Nullable String uuid;
 
   private boolean swept;
+  private boolean repeated;
 
   private Drops(Context context, TableIdentifier table, String what) {
     this.context = context;
@@ -47,13 +49,18 @@ final class Drops {
 
   /** An attempt gives nothing, and has changed nothing, if its facts went stale. */
   private List<FileRow> repeat(Supplier<Optional<List<FileRow>>> attempt) {
-    for (int i = 0; i < ATTEMPTS; i++) {
-      Optional<List<FileRow>> rows = attempt.get();
-      if (rows.isPresent()) {
-        return rows.get();
-      }
-    }
-    throw changed("it is being written to");
+    return context.engine.cancellable(
+        "the " + what + " of " + context.names.table(table),
+        () -> {
+          for (int i = 0; i < ATTEMPTS; i++) {
+            Optional<List<FileRow>> rows = attempt.get();
+            if (rows.isPresent()) {
+              return rows.get();
+            }
+            repeated = true;
+          }
+          throw changed("it is being written to");
+        });
   }
 
   private Optional<List<FileRow>> tryDrop() {
@@ -66,18 +73,19 @@ final class Drops {
             .protection(context)
             .map(refusal -> Verdict.refuse(refusal, null))
             .orElse(Verdict.of(Verdict.Action.KEEP_FILES, "", null));
-    return carryOut(target, target.loaded, verdict, false);
+    return carryOut(target, target.loaded, verdict, false, () -> true);
   }
 
   private Optional<List<FileRow>> tryPurge(Set<PurgeOption> options) {
-    try (PurgeCheck check = new PurgeCheck(context, table, options)) {
+    boolean dryRun = options.contains(PurgeOption.DRY_RUN);
+    try (PurgeCheck check = new PurgeCheck(context, table, options, !dryRun && !repeated)) {
       Target target = load();
       if (target.loaded == null) {
         return Optional.of(dropUnloadable(target, options));
       }
       Verdict verdict = check.judge(target, target.loaded);
-      if (!options.contains(PurgeOption.DRY_RUN)) {
-        return carryOut(target, target.loaded, verdict, check.keepsShared());
+      if (!dryRun) {
+        return carryOut(target, target.loaded, verdict, check.keepsShared(), check::holds);
       }
       List<FileRow> rows = new ArrayList<>(verdict.rows());
       if (verdict.plan != null) {
@@ -100,7 +108,11 @@ final class Drops {
   }
 
   private Optional<List<FileRow>> carryOut(
-      Target target, LoadedTable loaded, Verdict verdict, boolean keepShared) {
+      Target target,
+      LoadedTable loaded,
+      Verdict verdict,
+      boolean keepShared,
+      BooleanSupplier verdictHolds) {
     if (verdict.refusal != null) {
       throw context
           .log
@@ -110,7 +122,7 @@ final class Drops {
     if (sweepForRoom(target)) {
       return Optional.empty();
     }
-    return new Drop(context, what, target, loaded, verdict, keepShared).run();
+    return new Drop(context, what, target, loaded, verdict, keepShared).run(verdictHolds);
   }
 
   /** Whether a sweep ran. It can take minutes, after which this drop's check is too old to use. */
@@ -139,8 +151,7 @@ final class Drops {
 
   /** A table whose metadata file is gone stays listed. It has nothing to record or to plan from. */
   private List<FileRow> dropUnloadable(Target target, Set<PurgeOption> options) {
-    if (target.namespace == null
-        || !Listings.tables(context.service, target.namespace.name).contains(table.name())) {
+    if (target.namespace == null || !Listings.has(context.service, table)) {
       return List.of();
     }
     if (Target.tryLoad(context.service, table).isPresent()) {

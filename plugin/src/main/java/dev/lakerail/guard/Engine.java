@@ -2,6 +2,7 @@ package dev.lakerail.guard;
 
 import java.io.Serializable;
 import java.util.List;
+import java.util.function.Supplier;
 import org.apache.iceberg.util.SerializableFunction;
 
 /** What the guards need from the query engine that they run in. */
@@ -12,6 +13,9 @@ public interface Engine {
 
   /** Shows a line where the engine's users watch their jobs. */
   void showProgress(String line);
+
+  /** Does work on this thread, and interrupts it if the engine's users cancel it. */
+  <T> T cancellable(String activity, Supplier<T> work);
 
   boolean hasExecutors();
 

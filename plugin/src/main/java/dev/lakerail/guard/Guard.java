@@ -7,14 +7,12 @@ import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.function.Predicate;
 import java.util.stream.Collectors;
 import org.apache.iceberg.Table;
 import org.apache.iceberg.catalog.Catalog;
 import org.apache.iceberg.catalog.Namespace;
 import org.apache.iceberg.catalog.TableIdentifier;
-import org.apache.iceberg.exceptions.ForbiddenException;
-import org.apache.iceberg.exceptions.NoSuchNamespaceException;
-import org.apache.iceberg.exceptions.NoSuchTableException;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -54,12 +52,7 @@ public final class Guard {
 
   /** Whether the service lists a table, as it does one whose metadata file is gone. */
   public boolean isListed(TableIdentifier table) {
-    try {
-      TableIdentifier stored = map.toService(table);
-      return Listings.tables(context.service, Names.namespaceOf(stored)).contains(stored.name());
-    } catch (NoSuchNamespaceException | NoSuchTableException | ForbiddenException e) {
-      return false;
-    }
+    return Listings.has(context.service, map.toService(table));
   }
 
   /** No rows if there is no such table. */
@@ -78,7 +71,7 @@ public final class Guard {
   }
 
   public List<List<Object>> dropped(Namespace namespace) {
-    TrashListing listing = new TrashListing(context, toService(namespace));
+    TrashListing listing = listTrash(namespace);
     if (!listing.gaps.isEmpty()) {
       LOG.warn("The list of dropped tables is partial: {}.", Gap.describe(listing.gaps));
     }
@@ -94,15 +87,16 @@ public final class Guard {
   /** Purges what is due, and with {@code olderThan} the plain drops of that age too. */
   public List<List<Object>> sweep(
       Namespace namespace, @Nullable Duration olderThan, Set<PurgeOption> options) {
-    TrashListing listing = new TrashListing(context, toService(namespace));
-    Sweep sweep = new Sweep(context, options);
-    sweep.run(
-        listing.namespaces,
-        record ->
-            record.isDue()
-                || (olderThan != null
-                    && record.isPlainDrop()
-                    && Time.since(record.droppedAt()).compareTo(olderThan) >= 0));
+    TrashListing listing = listTrash(namespace);
+    Sweep sweep =
+        runSweep(
+            options,
+            listing.namespaces,
+            record ->
+                record.isDue()
+                    || (olderThan != null
+                        && record.isPlainDrop()
+                        && Time.since(record.droppedAt()).compareTo(olderThan) >= 0));
     sweep.throwIfAny(Set.of(Swept.Outcome.FAILED));
     List<List<Object>> rows = sweep.rows();
     listing.gaps.forEach(
@@ -122,10 +116,25 @@ public final class Guard {
       return List.of(forgetBroken(state, id, options));
     }
     TrashRecord record = state.find(stored, id, context.names);
-    Sweep sweep = new Sweep(context, options);
-    sweep.run(List.of(state), record::equals);
+    Sweep sweep = runSweep(options, List.of(state), record::equals);
     sweep.throwIfAny(Set.of(Swept.Outcome.HELD, Swept.Outcome.FAILED));
     return sweep.rows();
+  }
+
+  private TrashListing listTrash(Namespace namespace) {
+    return context.engine.cancellable(
+        "a listing of the trash", () -> new TrashListing(context, toService(namespace)));
+  }
+
+  private Sweep runSweep(
+      Set<PurgeOption> options, List<NamespaceState> namespaces, Predicate<TrashRecord> chosen) {
+    return context.engine.cancellable(
+        "a sweep",
+        () -> {
+          Sweep sweep = new Sweep(context, options);
+          sweep.run(namespaces, chosen);
+          return sweep;
+        });
   }
 
   private List<Object> forgetBroken(NamespaceState state, String id, Set<PurgeOption> options) {
@@ -144,7 +153,7 @@ public final class Guard {
   }
 
   public List<List<Object>> audit(Namespace namespace) {
-    return new Audit(context, toService(namespace)).run();
+    return context.engine.cancellable("an audit", new Audit(context, toService(namespace))::run);
   }
 
   private TableIdentifier toService(TableIdentifier table) {

@@ -8,6 +8,10 @@ import java.util.Set;
 import java.util.TreeSet;
 import java.util.function.Consumer;
 import java.util.function.Function;
+import org.apache.iceberg.catalog.TableIdentifier;
+import org.apache.iceberg.exceptions.ForbiddenException;
+import org.apache.iceberg.exceptions.NoSuchNamespaceException;
+import org.apache.iceberg.exceptions.NoSuchTableException;
 import org.jspecify.annotations.Nullable;
 
 /** Follows a listing through its pages. */
@@ -25,6 +29,15 @@ final class Listings {
       token = page.nextToken();
     } while (token != null);
     return unreachable;
+  }
+
+  /** False also if the caller may not list the namespace. */
+  static boolean has(Service service, TableIdentifier table) {
+    try {
+      return tables(service, Names.namespaceOf(table)).contains(table.name());
+    } catch (NoSuchNamespaceException | NoSuchTableException | ForbiddenException e) {
+      return false;
+    }
   }
 
   static Set<String> tables(Service service, String namespace) {

@@ -3,6 +3,7 @@ package dev.lakerail.guard;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.function.Supplier;
 import java.util.stream.Collectors;
 import org.apache.iceberg.HasTableOperations;
 import org.apache.iceberg.Table;
@@ -72,7 +73,8 @@ public final class Maintenance {
     }
     String folder = StoragePaths.folder(loaded.location());
     References references =
-        References.find(context, scan(folder), folder, loaded.io(), this::isItself);
+        cancellable(
+            () -> References.find(context, scan(folder), folder, loaded.io(), this::isItself));
     if (hasOrphans) {
       references.addOwnClaim(table);
     }
@@ -115,10 +117,11 @@ public final class Maintenance {
 
   /** Deletes what the check has cleared, and returns the counts. */
   public Map<FileKind, Long> delete() {
-    if (plan == null) {
+    Plan checked = plan;
+    if (checked == null) {
       return Map.of();
     }
-    Deletion deletion = Deletion.run(context, plan, loaded.io());
+    Deletion deletion = cancellable(() -> Deletion.run(context, checked, loaded.io()));
     deletion.counted(line()).write(deletion.isComplete() ? "deleted" : "failed");
     if (!deletion.isComplete()) {
       throw GuardError.PURGE_INCOMPLETE.exception(
@@ -127,6 +130,10 @@ public final class Maintenance {
           procedure, context.names.table(table), deletion.describeFailure());
     }
     return deletion.deleted();
+  }
+
+  private <T> T cancellable(Supplier<T> work) {
+    return context.engine.cancellable(procedure + " on " + context.names.table(table), work);
   }
 
   private TableMetadata metadata() {

@@ -41,6 +41,11 @@ final class MetadataFiles {
               "data_file",
               Types.StructType.of(DataFile.CONTENT, DataFile.FILE_PATH, DataFile.FILE_SIZE)));
 
+  /**
+   * Iceberg looks for a class named like each record, in each file, through all of Spark's jars.
+   */
+  private static final ClassLoader NO_RECORD_CLASSES = ClassLoader.getPlatformClassLoader();
+
   private MetadataFiles() {}
 
   static Optional<TableMetadata> metadata(FileIO io, String path) {
@@ -124,7 +129,11 @@ final class MetadataFiles {
 
   private static void read(InputFile file, Schema projection, Consumer<IndexedRecord> action) {
     try (CloseableIterable<IndexedRecord> records =
-        Avro.read(file).project(projection).reuseContainers().build()) {
+        Avro.read(file)
+            .project(projection)
+            .classLoader(NO_RECORD_CLASSES)
+            .reuseContainers()
+            .build()) {
       records.forEach(action);
     } catch (IOException e) {
       throw new UncheckedIOException(e);

@@ -18,9 +18,6 @@ import org.apache.iceberg.catalog.TableIdentifier;
 final class Neighbourhood {
   final Instant scannedAt;
 
-  /** By {@link System#nanoTime}: every table that was there at this moment has been listed. */
-  final long listedFromNanos;
-
   final List<Neighbour> neighbours;
 
   /** Listed, but the service says that their metadata file is gone. */
@@ -40,14 +37,13 @@ final class Neighbourhood {
 
   Neighbourhood(
       Instant scannedAt,
-      long listedFromNanos,
       Collection<Neighbour> neighbours,
       Set<TableIdentifier> unloadable,
       Set<TableIdentifier> unread,
       Collection<Gap> gaps,
       Map<String, NamespaceState> namespaces) {
     this.scannedAt = scannedAt;
-    this.listedFromNanos = listedFromNanos;
+
     this.neighbours =
         neighbours.stream()
             .sorted(Comparator.comparing(neighbour -> neighbour.table.toString()))
@@ -73,9 +69,15 @@ final class Neighbourhood {
     }
   }
 
-  static Neighbourhood unscanned(Gap... gaps) {
-    return new Neighbourhood(
-        Time.now(), System.nanoTime(), List.of(), Set.of(), Set.of(), List.of(gaps), Map.of());
+  static Neighbourhood unscanned() {
+    return new Neighbourhood(Time.now(), List.of(), Set.of(), Set.of(), List.of(), Map.of());
+  }
+
+  /** The tables that may hold a file in a folder. */
+  Set<Neighbour> suspects(String folder) {
+    Set<Neighbour> suspects = near(folder);
+    suspects.addAll(ofUnknownReach);
+    return suspects;
   }
 
   /** The tables that reach into a folder, or reach a folder above it. */
@@ -95,10 +97,6 @@ final class Neighbourhood {
   /** A record may name a folder in place of all those under it. */
   boolean isReachedByARecord(String folder) {
     return !byReachedFolder.getOrDefault(folder, List.of()).stream().allMatch(Neighbour::isLive);
-  }
-
-  List<Neighbour> ofUnknownReach() {
-    return ofUnknownReach;
   }
 
   List<Neighbour> liveWithUuid(String uuid) {

@@ -2,7 +2,6 @@ package dev.lakerail.guard;
 
 import java.util.Collection;
 import java.util.Iterator;
-import java.util.List;
 import java.util.Objects;
 import java.util.Set;
 import java.util.concurrent.Callable;
@@ -55,8 +54,15 @@ final class Parallel {
     }
   }
 
-  static void both(Runnable first, Runnable second) {
-    forEach(List.of(first, second), Runnable::run);
+  /** For reads alone: after a failure, the one in the background may still be ending. */
+  static void beside(Runnable background, Runnable foreground) {
+    Future<?> other = POOL.submit(background);
+    try {
+      foreground.run();
+      join(other);
+    } finally {
+      other.cancel(true);
+    }
   }
 
   static <T> void forEach(Collection<T> items, Consumer<T> action) {

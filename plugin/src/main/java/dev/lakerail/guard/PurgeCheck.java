@@ -5,6 +5,8 @@ import java.util.List;
 import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.Future;
+import java.util.function.BooleanSupplier;
+import java.util.function.Predicate;
 import org.apache.iceberg.TableMetadata;
 import org.apache.iceberg.catalog.TableIdentifier;
 import org.jspecify.annotations.Nullable;
@@ -15,16 +17,23 @@ final class PurgeCheck implements AutoCloseable {
   private final TableIdentifier table;
   private final Set<PurgeOption> options;
   private final Scopes scopes;
-  private @Nullable Future<Neighbourhood> scan;
+  private final boolean mayHurry;
+  private @Nullable Future<Scan> scan;
+  private BooleanSupplier remainder = () -> true;
 
-  /** Starts the scan at once where it is sure to be needed, to overlap the table's own reads. */
-  PurgeCheck(Context context, TableIdentifier table, Set<PurgeOption> options) {
+  /**
+   * Starts the scan at once where it is sure to be needed, to overlap the table's own reads.
+   *
+   * @param mayHurry whether the caller asks {@link #holds} before it acts on the verdict
+   */
+  PurgeCheck(Context context, TableIdentifier table, Set<PurgeOption> options, boolean mayHurry) {
+    this.mayHurry = mayHurry;
     this.context = context;
     this.table = table;
     this.options = options;
     this.scopes = new Scopes(context, table);
     if (!scopes.mayBeAlone() && !hasGrace()) {
-      scan = Parallel.start(scopes::scanForDrop);
+      scan = Parallel.start(scopes::beginForDrop);
     }
   }
 
@@ -63,18 +72,13 @@ final class PurgeCheck implements AutoCloseable {
             "its namespace, which may protect it, can't be read without biglake.namespaces.get",
             uncheckedPlan(files, folder));
       }
+      Predicate<Neighbour> isItself =
+          neighbour -> neighbour.record != null && neighbour.record.isLeftOverFrom(table, metadata);
       Neighbourhood neighbours =
           scopes.isAlone(folder, target.namespace)
               ? Neighbourhood.unscanned()
-              : scan == null ? scopes.scanForDrop() : Parallel.join(scan);
-      References references =
-          References.find(
-              context,
-              neighbours,
-              folder,
-              loaded.io(),
-              neighbour ->
-                  neighbour.record != null && neighbour.record.isLeftOverFrom(table, metadata));
+              : neighbours(folder, isItself);
+      References references = References.find(context, neighbours, folder, loaded.io(), isItself);
       if (!references.gaps.isEmpty()) {
         return Verdict.unchecked(
             context, table, Gap.describe(references.gaps), uncheckedPlan(files, folder));
@@ -83,6 +87,24 @@ final class PurgeCheck implements AutoCloseable {
     } finally {
       files.cancel(true);
     }
+  }
+
+  /** Where no table comes near, the record can be written while the scan's last reads are out. */
+  private Neighbourhood neighbours(String folder, Predicate<Neighbour> isItself) {
+    Scan begun = scan == null ? scopes.beginForDrop() : Parallel.join(scan);
+    Predicate<Neighbourhood> isClear =
+        found -> found.gaps.isEmpty() && found.suspects(folder).stream().allMatch(isItself);
+    Neighbourhood soFar = begun.soFar();
+    if (!mayHurry || !isClear.test(soFar)) {
+      return begun.finish();
+    }
+    remainder = () -> isClear.test(begun.finish());
+    return soFar;
+  }
+
+  /** Waits for the end of the scan. False if that has found what the verdict did not know of. */
+  boolean holds() {
+    return remainder.getAsBoolean();
   }
 
   private Verdict judgeFiles(Future<Inventory> files, String folder, References references) {

@@ -24,20 +24,26 @@ final class ReachReader {
   private final Context context;
   private final Cache<HashCode, Set<String>> cache;
 
-  ReachReader(Context context) {
+  private final long limit;
+  private long listsRead;
+  private long manifestsRead;
+
+  /** Throws {@link TooLargeException} rather than read more lists, or manifests, than the limit. */
+  ReachReader(Context context, long limit) {
+    this.limit = limit;
     this.context = context;
     this.cache = context.shared().reach;
   }
 
-  /** Throws {@link TooLargeException} if there are more than {@code limit} files to read. */
-  void read(Collection<Reach> tables, long limit) {
+  void read(Collection<Reach> tables) {
     List<Map.Entry<Reach, String>> lists = new ArrayList<>();
     for (Reach table : tables) {
       table.lists.stream()
           .filter(list -> cache.getIfPresent(key(table, list)) == null)
           .forEach(list -> lists.add(Map.entry(table, list)));
     }
-    checkLimit(lists.size(), limit);
+    listsRead += lists.size();
+    checkLimit(listsRead);
     Parallel.forEach(
         lists,
         context.progress("reading manifest lists", lists.size()),
@@ -56,7 +62,8 @@ final class ReachReader {
           });
       table.manifestSizes.clear();
     }
-    checkLimit(unread.size(), limit);
+    manifestsRead += unread.size();
+    checkLimit(manifestsRead);
     readManifests(unread);
 
     for (Map.Entry<Reach, String> list : lists) {
@@ -120,7 +127,7 @@ final class ReachReader {
     }
   }
 
-  private static void checkLimit(int unread, long limit) {
+  private void checkLimit(long unread) {
     if (unread > limit) {
       throw new TooLargeException("it has more than " + Text.number(limit) + " unread manifests");
     }

@@ -4,7 +4,6 @@ import dev.lakerail.connect.LoadedTable;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
-import java.util.Set;
 import java.util.function.Predicate;
 import java.util.stream.Collectors;
 import org.apache.iceberg.TableMetadata;
@@ -43,9 +42,7 @@ final class References {
     References references = new References(context, folder, tableStorage);
     references.gaps.addAll(scan.gaps);
     if (scan.gaps.isEmpty()) {
-      Set<Neighbour> near = scan.near(folder);
-      near.addAll(scan.ofUnknownReach());
-      near.stream().filter(isItself.negate()).forEach(references::examine);
+      scan.suspects(folder).stream().filter(isItself.negate()).forEach(references::examine);
       references.claims.sort(Comparator.comparing(claim -> claim.basis));
     }
     return references;

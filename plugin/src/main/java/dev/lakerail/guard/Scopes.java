@@ -1,5 +1,6 @@
 package dev.lakerail.guard;
 
+import dev.lakerail.guard.SharedState.SharedScan;
 import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
@@ -39,36 +40,38 @@ final class Scopes {
         && StoragePaths.isUnderOwnName(tableFolder, state.folder, table);
   }
 
-  /** A new scan, or a gap if the scope is too large for one statement. */
-  Neighbourhood scanForDrop() {
+  /** A new scan, still to be finished; or one with a gap, if the scope is too large. */
+  Scan beginForDrop() {
+    Scan scan = new Scan(context, namespace, Scan.Purpose.DROP).without(table);
     try {
-      return quickScan(new Scan(context, namespace, Scan.Purpose.DROP).without(table));
+      return beginIfQuick(scan);
     } catch (TooLargeException e) {
       String subject =
           namespace == null
               ? "catalog " + context.names.catalog()
               : "namespace " + context.names.namespace(namespace);
-      return Neighbourhood.unscanned(Gap.tooLarge(subject, String.valueOf(e.getMessage())));
+      return new Scan(context, namespace, Scan.Purpose.DROP)
+          .givenUp(Gap.tooLarge(subject, String.valueOf(e.getMessage())));
     }
   }
 
   /** A new scan where that is quick, and otherwise one that calls share for an hour. */
   Neighbourhood scanForMaintenance() {
     try {
-      return quickScan(new Scan(context, namespace, Scan.Purpose.DROP));
+      return beginIfQuick(new Scan(context, namespace, Scan.Purpose.DROP)).finish();
     } catch (TooLargeException e) {
       return sharedScan();
     }
   }
 
-  private Neighbourhood quickScan(Scan scan) {
+  private Scan beginIfQuick(Scan scan) {
     SharedState.Recent<String> oversized = context.shared().oversized;
     Optional<String> known = oversized.get(key());
     if (known.isPresent()) {
       throw new TooLargeException(known.get());
     }
     try {
-      return scan.run();
+      return scan.begin();
     } catch (TooLargeException e) {
       context.shared().likelyNamespaces = List.of();
       oversized.put(key(), String.valueOf(e.getMessage()), Time.now());
@@ -85,15 +88,12 @@ final class Scopes {
       throw Parallel.cancelled();
     }
     try {
-      Scan scan = new Scan(context, namespace, Scan.Purpose.DELETE);
-      Optional<Neighbourhood> earlier = shared.scans.get(key());
       // Calls that waited together need one listing: it began after each of them asked.
-      Neighbourhood result =
-          earlier
-              .filter(recent -> recent.listedFromNanos - askedAt > 0)
-              .or(() -> earlier.map(scan::extend))
-              .orElseGet(scan::run);
-      shared.scans.put(key(), result, result.scannedAt);
+      Optional<SharedScan> earlier = shared.scans.get(key());
+      SharedScan latest =
+          earlier.filter(scan -> scan.listedFrom - askedAt > 0).orElseGet(() -> renew(earlier));
+      Neighbourhood result = latest.found;
+      shared.scans.put(key(), latest, result.scannedAt);
       LOG.info(
           "Checking {} against a shared scan that is {} old, and against the tables that are new"
               + " since.",
@@ -103,6 +103,13 @@ final class Scopes {
     } finally {
       shared.scanning.unlock();
     }
+  }
+
+  private SharedScan renew(Optional<SharedScan> earlier) {
+    long listedFrom = System.nanoTime();
+    Scan scan = new Scan(context, namespace, Scan.Purpose.DELETE);
+    return new SharedScan(
+        earlier.map(shared -> scan.extend(shared.found)).orElseGet(scan::run), listedFrom);
   }
 
   /** After a full scan, whose manifests are now read, a scope's size is judged anew. */

@@ -42,7 +42,7 @@ final class SharedState {
   final Recent<String> oversized = new Recent<>();
 
   /** By scope: the scan that maintenance calls share. */
-  final Recent<Neighbourhood> scans = new Recent<>();
+  final Recent<SharedScan> scans = new Recent<>();
 
   /** By namespace: that a sweep for room in its trash made none. */
   final Recent<Boolean> fruitlessSweeps = new Recent<>();
@@ -52,6 +52,17 @@ final class SharedState {
 
   static SharedState of(Service service) {
     return Objects.requireNonNull(ALL.get(service.key(), key -> new SharedState()));
+  }
+
+  /** A scan, and the {@link System#nanoTime} at which its latest listing began. */
+  static final class SharedScan {
+    final Neighbourhood found;
+    final long listedFrom;
+
+    SharedScan(Neighbourhood found, long listedFrom) {
+      this.found = found;
+      this.listedFrom = listedFrom;
+    }
   }
 
   /** Values that hold for an hour. */

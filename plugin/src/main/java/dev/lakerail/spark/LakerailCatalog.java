@@ -7,12 +7,14 @@ import dev.lakerail.connect.LazyCatalog;
 import dev.lakerail.guard.Guard;
 import dev.lakerail.guard.GuardSettings;
 import dev.lakerail.guard.PurgeOption;
+import dev.lakerail.storage.ManifestCache;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
+import org.apache.commons.lang3.exception.ExceptionUtils;
 import org.apache.iceberg.catalog.Catalog;
 import org.apache.iceberg.spark.PathIdentifier;
 import org.apache.iceberg.spark.SparkUtil;
@@ -33,8 +35,6 @@ import org.jspecify.annotations.Nullable;
  * <p>It is a subclass because Iceberg and OpenLineage test for {@code instanceof SparkCatalog}.
  */
 public class LakerailCatalog extends ProcedureAdapter {
-  private static final String DROP_TABLE_EXEC =
-      "org.apache.spark.sql.execution.datasources.v2.DropTableExec";
 
   private Runnable starter = () -> {};
   private String[] defaultNamespace = {};
@@ -79,21 +79,27 @@ public class LakerailCatalog extends ProcedureAdapter {
    */
   @Override
   public boolean tableExists(Identifier ident) {
-    return super.tableExists(ident)
-        || (guards(ident) && isAskedByDrop() && guard().isListed(buildIdentifier(ident)));
-  }
-
-  private static boolean isAskedByDrop() {
-    return StackWalker.getInstance()
-        .walk(
-            frames ->
-                frames.limit(10).anyMatch(frame -> frame.getClassName().equals(DROP_TABLE_EXEC)));
+    if (!RunningDrop.isCaller() || !guards(ident)) {
+      return super.tableExists(ident);
+    }
+    // Such a purge loads the table itself, beside its scan, and fails as Spark would if there is
+    // none.
+    return RunningDrop.isPurgeThatNeedsItsTable()
+        || super.tableExists(ident)
+        || guard().isListed(buildIdentifier(ident));
   }
 
   /** A refusal is thrown, since Spark takes {@code false} for success. */
   @Override
   public boolean purgeTable(Identifier ident) {
-    return guards(ident) ? !purge(ident, Set.of()).isEmpty() : super.purgeTable(ident);
+    if (!guards(ident)) {
+      return super.purgeTable(ident);
+    }
+    boolean found = !purge(ident, Set.of()).isEmpty();
+    if (!found && RunningDrop.isPurgeThatNeedsItsTable()) {
+      return ExceptionUtils.rethrow(RunningDrop.noSuchTable(name(), ident));
+    }
+    return found;
   }
 
   @Override
@@ -103,6 +109,13 @@ public class LakerailCatalog extends ProcedureAdapter {
     } finally {
       invalidateTable(ident);
     }
+  }
+
+  /** REFRESH TABLE comes here, and is how users ask to see what storage has now. */
+  @Override
+  public void invalidateTable(Identifier ident) {
+    ManifestCache.clear();
+    super.invalidateTable(ident);
   }
 
   @Override

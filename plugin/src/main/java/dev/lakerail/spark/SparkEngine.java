@@ -3,6 +3,7 @@ package dev.lakerail.spark;
 import dev.lakerail.guard.Engine;
 import java.io.Serializable;
 import java.util.List;
+import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.Supplier;
 import org.apache.iceberg.util.SerializableFunction;
 import org.apache.spark.SparkContext;
@@ -13,6 +14,7 @@ final class SparkEngine implements Engine {
   private static final String JOB_DESCRIPTION = "spark.job.description";
 
   private final JavaSparkContext spark;
+  private final AtomicInteger jobsOnExecutors = new AtomicInteger();
 
   SparkEngine(SparkContext spark) {
     this.spark = JavaSparkContext.fromSparkContext(spark);
@@ -35,6 +37,14 @@ final class SparkEngine implements Engine {
   }
 
   @Override
+  public <T> T cancellable(String activity, Supplier<T> work) {
+    CancelWatch watch = CancelWatch.start(spark, activity, () -> jobsOnExecutors.get() > 0);
+    try (watch) {
+      return work.get();
+    }
+  }
+
+  @Override
   public boolean hasExecutors() {
     return !spark.isLocal();
   }
@@ -42,8 +52,13 @@ final class SparkEngine implements Engine {
   @Override
   public <T extends Serializable, R> List<R> onExecutors(
       String activity, List<T> inputs, SerializableFunction<T, R> work) {
-    return described(
-        activity, () -> spark.parallelize(inputs, inputs.size()).map(work::apply).collect());
+    jobsOnExecutors.incrementAndGet();
+    try {
+      return described(
+          activity, () -> spark.parallelize(inputs, inputs.size()).map(work::apply).collect());
+    } finally {
+      jobsOnExecutors.decrementAndGet();
+    }
   }
 
   private <T> T described(String description, Supplier<T> job) {

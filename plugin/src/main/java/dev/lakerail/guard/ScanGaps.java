@@ -1,0 +1,46 @@
+package dev.lakerail.guard;
+
+import java.util.Collection;
+import java.util.Map;
+import java.util.concurrent.ConcurrentSkipListMap;
+import org.apache.iceberg.exceptions.NoSuchNamespaceException;
+
+/** What one scan could not read, with the first cause for each subject. Thread-safe. */
+final class ScanGaps {
+  private final Names names;
+  private final boolean goesOn;
+  private final Map<String, Gap> bySubject = new ConcurrentSkipListMap<>();
+
+  ScanGaps(Names names, Scan.Purpose purpose) {
+    this.names = names;
+    this.goesOn = purpose == Scan.Purpose.AUDIT;
+  }
+
+  void add(String subject, String cause) {
+    add(new Gap(subject, cause));
+  }
+
+  void add(Gap gap) {
+    bySubject.putIfAbsent(gap.subject, gap);
+  }
+
+  void addNamespace(String namespace, String cause) {
+    add("namespace " + names.namespace(namespace), cause);
+  }
+
+  /** A namespace that was dropped since it was listed had no tables. */
+  void addUnlessGone(String namespace, RuntimeException failure) {
+    if (!(failure instanceof NoSuchNamespaceException)) {
+      addNamespace(namespace, Text.cause(failure));
+    }
+  }
+
+  /** One gap rules out every delete, so only an audit has a use for further reads. */
+  boolean endTheScan() {
+    return !goesOn && !bySubject.isEmpty();
+  }
+
+  Collection<Gap> all() {
+    return bySubject.values();
+  }
+}

@@ -1,0 +1,103 @@
+package dev.lakerail.spark;
+
+import java.time.Duration;
+import java.util.List;
+import java.util.concurrent.CountDownLatch;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.function.BooleanSupplier;
+import org.apache.spark.api.java.JavaSparkContext;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * Lets Spark cancel work that runs on the driver. The UI's kill link, a notebook's stop button and
+ * {@code cancelJobGroup} reach only active jobs. So long work keeps a job of one sleeping task
+ * beside it, and its thread is interrupted if that job is cancelled.
+ */
+final class CancelWatch implements AutoCloseable {
+  private static final Logger LOG = LoggerFactory.getLogger(CancelWatch.class);
+  private static final Duration LONG_WORK = Duration.ofSeconds(10);
+  private static final Duration PAUSE = Duration.ofMillis(200);
+
+  /** The last job outlasts the work, so each one sleeps for only a part of the time so far. */
+  private static final int TIME_SO_FAR_A_SLEEP = 4;
+
+  /** Many statements that wait at once must not take the cluster from other jobs. */
+  private static final int CORES_A_SLEEPER = 4;
+
+  private static final AtomicInteger SLEEPERS = new AtomicInteger();
+
+  private final JavaSparkContext spark;
+  private final String activity;
+  private final BooleanSupplier needsAllCores;
+  private final Thread worker = Thread.currentThread();
+  private final long startNanos = System.nanoTime();
+  private final CountDownLatch closed = new CountDownLatch(1);
+  private boolean interruptedWorker;
+
+  private CancelWatch(JavaSparkContext spark, String activity, BooleanSupplier needsAllCores) {
+    this.spark = spark;
+    this.activity = activity;
+    this.needsAllCores = needsAllCores;
+  }
+
+  /** Watches over the calling thread. */
+  static CancelWatch start(JavaSparkContext spark, String activity, BooleanSupplier needsAllCores) {
+    CancelWatch watch = new CancelWatch(spark, activity, needsAllCores);
+    // A new thread, since that inherits the caller's job group, tags and scheduler pool.
+    Thread watcher = new Thread(watch::watch, "lakerail-cancel-watch");
+    watcher.setDaemon(true);
+    watcher.start();
+    return watch;
+  }
+
+  private void watch() {
+    try {
+      Duration pause = LONG_WORK;
+      while (!closed.await(pause.toMillis(), TimeUnit.MILLISECONDS)) {
+        pause = runJobIfThereIsRoom() ? Duration.ZERO : PAUSE;
+      }
+    } catch (Exception e) {
+      // Spark throws a checked exception undeclared, and has no type for a cancellation.
+      if (String.valueOf(e.getMessage()).matches("(?s)(\\[\\w+] )?Job \\d+ cancelled.*")) {
+        interruptWorker();
+      } else {
+        LOG.warn("Cancelling Spark's jobs will not stop {}: {}", activity, e.getMessage());
+      }
+    }
+  }
+
+  private boolean runJobIfThereIsRoom() {
+    try {
+      if (SLEEPERS.incrementAndGet() > Math.max(1, spark.defaultParallelism() / CORES_A_SLEEPER)
+          || needsAllCores.getAsBoolean()) {
+        return false;
+      }
+      long soFar = Duration.ofNanos(System.nanoTime() - startNanos).toMillis();
+      spark.setJobDescription("Lakerail: " + activity + " is running; kill this job to cancel it");
+      spark
+          .parallelize(List.of(Math.min(soFar / TIME_SO_FAR_A_SLEEP, LONG_WORK.toMillis())), 1)
+          .foreach(TimeUnit.MILLISECONDS::sleep);
+      return true;
+    } finally {
+      SLEEPERS.decrementAndGet();
+    }
+  }
+
+  private synchronized void interruptWorker() {
+    if (closed.getCount() > 0) {
+      interruptedWorker = true;
+      worker.interrupt();
+    }
+  }
+
+  /** Takes back its own interrupt, which would otherwise fail the thread's next statement. */
+  @Override
+  public synchronized void close() {
+    closed.countDown();
+    if (interruptedWorker) {
+      Thread.interrupted();
+    }
+  }
+}
