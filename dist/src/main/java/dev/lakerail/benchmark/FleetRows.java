@@ -117,6 +117,7 @@ final class FleetRows {
     Shape twoCommits = new Shape(2, 1, 5);
     List<String> stockTables = site.plant("stock", count, NAMESPACES, twoCommits);
     List<String> lakerailTables = site.plant("lakerail", count, NAMESPACES, twoCommits);
+    List<String> nextHoursTables = site.plant("next", 2, NAMESPACES, twoCommits);
     SparkSession stockSession = site.session(Side.STOCK);
     SparkSession lakerailSession = site.session(Side.LAKERAIL);
     startQuota();
@@ -128,13 +129,15 @@ final class FleetRows {
         new Comparison(new Runs(stock.subList(1, count)), new Runs(lakerail.subList(1, count)));
     result.show("Lakerail, with the scan", new Runs(lakerail.subList(0, 1)));
     result.show("a later call", later);
-    long loads = lakerail.stream().mapToLong(run -> run.calls.of("LOAD_TABLE")).sum();
+    bench.clock.skip(GUARDS_FORGET_AFTER);
+    long loads = loads(lakerail);
+    long nextHoursLoads = loads(expireEach(lakerailSession, nextHoursTables));
     result.target(
-        loads < 2L * tables,
-        "%,d loads for %d calls; target one shared scan of %,d tables",
+        loads / tables == 1 && nextHoursLoads / tables == 1,
+        "%,d loads for %d calls, and %,d for 2 in the next hour; target one scan an hour",
         loads,
         count,
-        tables + 2 * count);
+        nextHoursLoads);
     long more = later.lakerail.median().calls.catalog - later.stock.median().calls.catalog;
     result.target(
         more <= 0,
@@ -189,6 +192,10 @@ final class FleetRows {
         run.calls.of("DROP_TABLE") == 1 && site.objectsOf(table) == before,
         "The purge was not deferred.");
     return run;
+  }
+
+  private static long loads(List<Run> runs) {
+    return runs.stream().mapToLong(run -> run.calls.of("LOAD_TABLE")).sum();
   }
 
   private List<Run> expireEach(SparkSession session, List<String> names) {

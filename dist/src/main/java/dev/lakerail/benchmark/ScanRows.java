@@ -51,11 +51,12 @@ final class ScanRows {
   }
 
   void crossover() {
-    Site warmUp = catalogWithManifests(bench.options.size(2_000));
+    // Long enough for the executors' JVMs, which have run nothing yet.
+    Site warmUp = catalogWithManifests(bench.options.size(20_000));
     sweepOfOne(bench.twinOf(warmUp), "1").run();
     sweepOfOne(bench.twinOf(warmUp), NO_LIMIT).run();
     int crossover = 0;
-    for (int size : List.of(1_000, 5_000, 20_000)) {
+    for (int size : List.of(1_000, 5_000, 10_000, 20_000)) {
       int manifests = bench.options.size(size);
       Site site = catalogWithManifests(manifests);
       Runs driver = scans(site, NO_LIMIT, manifests);
