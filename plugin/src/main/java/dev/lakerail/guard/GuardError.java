@@ -63,7 +63,8 @@ public enum GuardError implements ErrorCode {
           + " `lakerail.guard=off`.",
       "Set `lakerail.guard` to `enforce` or `report`."),
   CANCELLED(
-      "The statement's thread was interrupted.",
+      "The statement's thread was interrupted, or [its Spark job was"
+          + " cancelled](safe-drops.md#progress-and-cancelling).",
       "`SHOW TABLES DROPPED` lists a purge that had begun, and `PURGE DROPPED TABLES` finishes"
           + " it."),
   INVALID_STATEMENT(

@@ -52,7 +52,9 @@ public final class GuardSettings {
   private static final Setting<Integer> EXECUTOR_MANIFESTS =
       Setting.positiveInt("lakerail.guard.executor-manifests")
           .defaultValue("10000")
-          .doc("A scan with more unread manifests than this reads them on Spark's executors.");
+          .doc(
+              "A scan takes 1,000 tables at a time. If they have more unread manifests than this,"
+                  + " it reads those on Spark's executors.");
   private static final Setting<Globs> PROTECT =
       Globs.setting("lakerail.protect")
           .doc(
