@@ -21,8 +21,7 @@ import org.jspecify.annotations.Nullable;
  * One pass over the tables and the trash of a namespace, or of the whole catalog. Reads only.
  *
  * <p>This class is the order of the reads. The trash is read before the tables are listed or
- * loaded, and again after both, so that a table that moves between them is seen, whichever way it
- * moves.
+ * loaded, and again after both, so a table that moves between them either way is seen.
  */
 final class Scan {
   enum Purpose {
@@ -81,8 +80,7 @@ final class Scan {
   Scan begin() {
     List<String> namespaces = namespacesWithTrashRead();
     if (listAndLoad(namespaces)) {
-      // Not before the loads: a table that is dropped and made again as it is loaded shows only
-      // here.
+      // After the loads: a table that is dropped and made again as it is loaded shows only here.
       secondTrashRead = Parallel.start(Executors.callable(() -> trash.read(namespaces)));
       try {
         tables.readFiles();

@@ -82,9 +82,8 @@ public class LakerailCatalog extends ProcedureAdapter {
     if (!RunningDrop.isCaller() || !guards(ident)) {
       return super.tableExists(ident);
     }
-    // Such a purge loads the table itself, beside its scan, and fails as Spark would if there is
-    // none.
-    return RunningDrop.isPurgeThatNeedsItsTable()
+    // Such a purge finds out for itself, beside its scan, and then fails as Spark would have.
+    return RunningDrop.isPurgeThatNeedsItsTable(this)
         || super.tableExists(ident)
         || guard().isListed(buildIdentifier(ident));
   }
@@ -96,7 +95,7 @@ public class LakerailCatalog extends ProcedureAdapter {
       return super.purgeTable(ident);
     }
     boolean found = !purge(ident, Set.of()).isEmpty();
-    if (!found && RunningDrop.isPurgeThatNeedsItsTable()) {
+    if (!found && RunningDrop.isPurgeThatNeedsItsTable(this)) {
       return ExceptionUtils.rethrow(RunningDrop.noSuchTable(name(), ident));
     }
     return found;

@@ -4,7 +4,9 @@ import java.util.ArrayList;
 import java.util.List;
 import org.apache.spark.sql.SparkSession;
 import org.apache.spark.sql.catalyst.analysis.NoSuchTableException;
+import org.apache.spark.sql.catalyst.analysis.ResolvedIdentifier;
 import org.apache.spark.sql.catalyst.plans.logical.DropTable;
+import org.apache.spark.sql.connector.catalog.CatalogPlugin;
 import org.apache.spark.sql.connector.catalog.Identifier;
 import org.apache.spark.sql.execution.QueryExecution;
 import org.apache.spark.sql.execution.SQLExecution;
@@ -23,8 +25,8 @@ final class RunningDrop {
                 frames.limit(12).anyMatch(frame -> frame.getClassName().equals(DROP_TABLE_EXEC)));
   }
 
-  /** Whether the caller is a DROP TABLE with PURGE, and without IF EXISTS. */
-  static boolean isPurgeThatNeedsItsTable() {
+  /** Whether the caller is a PURGE without IF EXISTS, of a table that is named in this catalog. */
+  static boolean isPurgeThatNeedsItsTable(CatalogPlugin catalog) {
     if (!isCaller()) {
       return false;
     }
@@ -35,7 +37,10 @@ final class RunningDrop {
       return false;
     }
     DropTable drop = (DropTable) query.logical();
-    return drop.purge() && !drop.ifExists();
+    return drop.purge()
+        && !drop.ifExists()
+        && drop.child() instanceof ResolvedIdentifier
+        && ((ResolvedIdentifier) drop.child()).catalog().equals(catalog);
   }
 
   /** The error that Spark would have thrown. */
