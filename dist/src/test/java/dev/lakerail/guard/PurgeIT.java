@@ -92,16 +92,59 @@ class PurgeIT extends Scene {
 
   @Test
   void purgeThatIsCutOffLeavesNoEarlierRecordThatLooksRestorable() {
-    other.create("s.t", 1);
-    String metadata = other.metadataLocation("s.t");
-    spark.sql("DROP TABLE s.t");
-    other.register("s.t", metadata);
+    droppedAndRegisteredByHand();
     // The client dies at its second round of deletes.
     service.when(request -> calls(Call.BATCH) > 1 && request.call().writes()).answer(400);
 
     assertThatThrownBy(() -> spark.sql("DROP TABLE s.t PURGE"))
         .hasMessageContaining("LAKERAIL_PURGE_INCOMPLETE");
     assertThat(trash()).containsExactly("s.t half purged");
+  }
+
+  @ParameterizedTest
+  @ValueSource(booleans = {true, false})
+  void purgeWithoutARecordClearsAnEarlierOneToo(boolean scratch) {
+    Table table = droppedAndRegisteredByHand();
+    if (!scratch) {
+      service.when(Call.UPDATE_NAMESPACE).times(1).answer(403);
+    }
+
+    sessionWith("lakerail.scratch", scratch ? "s.t" : "s.none").sql("DROP TABLE s.t PURGE");
+
+    assertThat(objects(table)).isEmpty();
+    assertThat(trash()).isEmpty();
+  }
+
+  @Test
+  void plainDropWithoutARecordClearsAnEarlierOneToo() {
+    OtherClient.append(droppedAndRegisteredByHand(), 2);
+
+    sessionWith("lakerail.scratch", "s.t").sql("DROP TABLE s.t");
+
+    assertThat(trash()).isEmpty();
+  }
+
+  @Test
+  void earlierRecordThatCannotBeClearedKeepsItsFiles() {
+    Table table = droppedAndRegisteredByHand();
+    Set<String> files = objects(table);
+    Fault readOnlyTrash = service.when(Call.UPDATE_NAMESPACE).answer(403);
+    Object id = spark.maps("SHOW TABLES DROPPED IN s").get(0).get("id");
+
+    assertThatThrownBy(() -> spark.sql("DROP TABLE s.t PURGE"))
+        .hasMessageContainingAll("LAKERAIL_PURGE_INCOMPLETE", "WITH ID '" + id + "'");
+    assertThat(objects(table)).isEqualTo(files);
+
+    readOnlyTrash.close();
+    spark.sql("PURGE DROPPED TABLE s.t");
+    assertThat(objects(table)).isEmpty();
+  }
+
+  private Table droppedAndRegisteredByHand() {
+    other.create("s.t", 1);
+    String metadata = other.metadataLocation("s.t");
+    spark.sql("DROP TABLE s.t");
+    return other.register("s.t", metadata);
   }
 
   @Test

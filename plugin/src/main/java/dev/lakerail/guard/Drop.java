@@ -14,6 +14,7 @@ import org.apache.iceberg.exceptions.BadRequestException;
 import org.apache.iceberg.exceptions.ForbiddenException;
 import org.apache.iceberg.exceptions.NotAuthorizedException;
 import org.apache.iceberg.io.FileIO;
+import org.apache.iceberg.relocated.com.google.common.collect.Iterables;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -245,20 +246,18 @@ final class Drop {
           "{}",
           GuardError.PURGE_UNCHECKED.message(
               "Dropped %s but deleted none of its files, since %s. %s",
-              name, verdict.reason, howToFinish()));
+              name, verdict.reason, howToFinish(record)));
     } else if (verdict.action == Verdict.Action.KEEP_FILES && !verdict.reason.isEmpty()) {
       LOG.warn("Dropped {} and kept its files: {}", name, verdict.reason);
     }
     return verdict.rows();
   }
 
-  /** If the purge were cut off, an earlier record of the table would offer it as still whole. */
+  /** An earlier record of the table would go on offering it as whole, with or without a new one. */
   private void clearLeftOverRecords() {
-    if (record == null || namespace == null) {
-      return;
-    }
+    List<TrashRecord> leftOver = leftOverRecords();
     try {
-      trash.update(record.namespace(), List.of(), namespace.leftOverBeside(record, metadata));
+      trash.update(Names.namespaceOf(table), List.of(), leftOver);
     } catch (RuntimeException e) {
       line().reason(Text.cause(e)).write("half purged");
       throw GuardError.PURGE_INCOMPLETE.exception(
@@ -267,8 +266,17 @@ final class Drop {
               + " cleared (%s). %s",
           name,
           Text.cause(e),
-          howToFinish());
+          howToFinish(record == null ? Iterables.getLast(leftOver) : record));
     }
+  }
+
+  private List<TrashRecord> leftOverRecords() {
+    return namespace == null
+        ? List.of()
+        : namespace.matching(
+            earlier ->
+                earlier.isLeftOverFrom(table, metadata)
+                    && (record == null || !earlier.id().equals(record.id())));
   }
 
   private List<FileRow> deleteFiles(Plan plan, FileIO storage) {
@@ -299,7 +307,7 @@ final class Drop {
     RuntimeException failure =
         GuardError.PURGE_INCOMPLETE.exception(
             "Dropped %s, but could not delete all of its files: %s. %s",
-            name, deletion.describeFailure(), howToFinish());
+            name, deletion.describeFailure(), howToFinish(record));
     deletion
         .counted(line())
         .reason(deletion.describeFailure())
@@ -313,20 +321,22 @@ final class Drop {
     throw failure;
   }
 
-  private String howToFinish() {
-    return record == null
+  private String howToFinish(@Nullable TrashRecord listed) {
+    return listed == null
         ? "It has no trash record; what is left is reached from "
             + metadata.metadataFileLocation()
             + "."
         : "To finish, run PURGE DROPPED TABLE "
-            + context.names.drop(record)
+            + context.names.drop(listed)
             + ", or PURGE DROPPED TABLES, as someone who may read the whole scope and delete its"
             + " objects.";
   }
 
   private void tidy(boolean finished) {
     if (record != null && namespace != null) {
-      trash.tidyAfterDrop(namespace, record, metadata, finished);
+      trash.tidyAfterDrop(namespace, record, leftOverRecords(), finished);
+    } else if (!finished) {
+      trash.tryUpdate(Names.namespaceOf(table), List.of(), leftOverRecords());
     }
   }
 

@@ -9,7 +9,6 @@ import java.util.Map;
 import java.util.TreeMap;
 import java.util.function.Predicate;
 import java.util.stream.Collectors;
-import org.apache.iceberg.TableMetadata;
 import org.apache.iceberg.catalog.TableIdentifier;
 import org.apache.iceberg.relocated.com.google.common.collect.Iterables;
 import org.apache.iceberg.shaded.com.fasterxml.jackson.databind.node.ObjectNode;
@@ -72,12 +71,6 @@ final class NamespaceState {
 
   List<TrashRecord> matching(Predicate<TrashRecord> test) {
     return records.stream().filter(test).collect(Collectors.toList());
-  }
-
-  /** The other records that were left over from the table whose drop {@code added} records. */
-  List<TrashRecord> leftOverBeside(TrashRecord added, TableMetadata dropped) {
-    return matching(
-        record -> !record.id().equals(added.id()) && record.isLeftOverFrom(added.table(), dropped));
   }
 
   /** The newest drop of a name, or the one with the id. */

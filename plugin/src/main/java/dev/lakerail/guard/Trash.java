@@ -77,16 +77,16 @@ final class Trash {
    * @param finished whether the new record has served its purpose, and goes too
    */
   void tidyAfterDrop(
-      NamespaceState state, TrashRecord added, TableMetadata dropped, boolean finished) {
+      NamespaceState state, TrashRecord added, List<TrashRecord> leftOver, boolean finished) {
     List<TrashRecord> earlier = state.matching(record -> !record.id().equals(added.id()));
-    List<TrashRecord> removals = new ArrayList<>(state.leftOverBeside(added, dropped));
+    List<TrashRecord> removals = new ArrayList<>(leftOver);
     earlier.removeAll(removals);
     List<TrashRecord> forgotten = finished ? List.of() : overLimit(earlier, added);
     removals.addAll(forgotten);
     if (finished) {
       removals.add(added);
     }
-    if (tryUpdate(state.name, voidedPurges(earlier, dropped), removals)) {
+    if (tryUpdate(state.name, voidedPurges(earlier, added.uuid()), removals)) {
       forgotten.forEach(
           record ->
               logForgotten(
@@ -119,17 +119,15 @@ final class Trash {
   void tidyAfterRegister(NamespaceState state, TableMetadata registered) {
     tryUpdate(
         state.name,
-        voidedPurges(state.matching(record -> !record.isContinuedBy(registered)), registered),
+        voidedPurges(
+            state.matching(record -> !record.isContinuedBy(registered)), registered.uuid()),
         state.matching(record -> record.isContinuedBy(registered) && record.keepsItsFiles()));
   }
 
-  private static List<TrashRecord> voidedPurges(List<TrashRecord> records, TableMetadata table) {
+  private static List<TrashRecord> voidedPurges(List<TrashRecord> records, String uuid) {
     return records.stream()
         .filter(
-            record ->
-                record.uuid().equals(table.uuid())
-                    && !record.isPlainDrop()
-                    && record.keepsItsFiles())
+            record -> record.uuid().equals(uuid) && !record.isPlainDrop() && record.keepsItsFiles())
         .map(record -> record.inState(TrashRecord.State.DROPPED))
         .collect(Collectors.toList());
   }
