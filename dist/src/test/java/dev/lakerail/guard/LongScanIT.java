@@ -18,6 +18,7 @@ import org.apache.spark.SparkContext;
 import org.apache.spark.scheduler.SparkListener;
 import org.apache.spark.scheduler.SparkListenerJobStart;
 import org.apache.spark.sql.SparkSession;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 /** A scan that is too much for a moment, or for one driver. */
@@ -45,6 +46,7 @@ class LongScanIT extends Scene {
     assertThat(logs.from("dev.lakerail.guard")).contains(jobs.first.join());
   }
 
+  @Tag("core")
   @Test
   void cancellingItsJobGroupStopsASweepAndLeavesTheTableRestorable() {
     other.create("s.t", 1);

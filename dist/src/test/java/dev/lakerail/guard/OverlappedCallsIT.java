@@ -13,10 +13,12 @@ import java.util.concurrent.TimeUnit;
 import java.util.function.Predicate;
 import java.util.stream.IntStream;
 import org.apache.iceberg.Table;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 /** A purge makes calls side by side, and trusts none of them that came too early. */
 class OverlappedCallsIT extends Scene {
+  @Tag("core")
   @Test
   void smallPurgeWaitsOnlyForTheAnswersThatItNeeds() {
     Table table = other.create("s.t", 1);

@@ -310,6 +310,7 @@ class PurgeIT extends Scene {
     assertThat(logs.warnings()).singleElement().asString().contains("metadata file is missing");
   }
 
+  @Tag("core")
   @Test
   void missingTableIsSparksOwnError() {
     service.createNamespace("s");
