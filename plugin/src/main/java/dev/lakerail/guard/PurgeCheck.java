@@ -92,10 +92,13 @@ final class PurgeCheck implements AutoCloseable {
   /** Where no table comes near, the record can be written while the scan's last reads are out. */
   private Neighbourhood neighbours(String folder, Predicate<Neighbour> isItself) {
     Scan begun = scan == null ? scopes.beginForDrop() : Parallel.join(scan);
+    if (!mayHurry) {
+      return begun.finish();
+    }
     Predicate<Neighbourhood> isClear =
         found -> found.gaps.isEmpty() && found.suspects(folder).stream().allMatch(isItself);
     Neighbourhood soFar = begun.soFar();
-    if (!mayHurry || !isClear.test(soFar)) {
+    if (!isClear.test(soFar)) {
       return begun.finish();
     }
     remainder = () -> isClear.test(begun.finish());

@@ -3,11 +3,11 @@ package dev.lakerail.guard;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.Executors;
 import java.util.concurrent.Future;
 import java.util.function.BiConsumer;
@@ -140,7 +140,7 @@ final class Scan {
   /** Loads the previewed tables beside the listing, then the rest. False if a gap ends the scan. */
   private boolean listAndLoad(List<String> namespaces) {
     Set<TableIdentifier> previewed = gaps.endTheScan() ? Set.of() : lister.previewed(namespaces);
-    Set<TableIdentifier> listed = ConcurrentHashMap.newKeySet();
+    Set<TableIdentifier> listed = new HashSet<>();
     Parallel.beside(
         () -> tables.load(unskipped(previewed)), () -> listed.addAll(lister.tables(namespaces)));
     if (gaps.endTheScan()) {

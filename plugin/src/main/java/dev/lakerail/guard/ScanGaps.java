@@ -24,14 +24,14 @@ final class ScanGaps {
     bySubject.putIfAbsent(gap.subject, gap);
   }
 
-  void addNamespace(String namespace, String cause) {
-    add("namespace " + names.namespace(namespace), cause);
+  String subjectOf(String namespace) {
+    return "namespace " + names.namespace(namespace);
   }
 
   /** A namespace that was dropped since it was listed had no tables. */
   void addUnlessGone(String namespace, RuntimeException failure) {
     if (!(failure instanceof NoSuchNamespaceException)) {
-      addNamespace(namespace, Text.cause(failure));
+      add(subjectOf(namespace), Text.cause(failure));
     }
   }
 

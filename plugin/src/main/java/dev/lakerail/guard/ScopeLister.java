@@ -3,12 +3,15 @@ package dev.lakerail.guard;
 import dev.lakerail.connect.Page;
 import dev.lakerail.connect.Service;
 import java.util.ArrayList;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicLong;
+import java.util.function.Consumer;
+import java.util.function.Function;
 import java.util.stream.Collectors;
 import org.apache.iceberg.catalog.TableIdentifier;
 import org.jspecify.annotations.Nullable;
@@ -49,22 +52,14 @@ final class ScopeLister {
   private List<String> listNamespaces() {
     String subject = "the list of namespaces of " + context.names.catalog();
     List<String> namespaces = new ArrayList<>();
-    try {
-      List<String> unreachable =
-          Listings.forEach(
-              token -> {
-                need(MeteredService.NAMESPACE_LISTING_COST);
-                return service.namespaces(token);
-              },
-              namespaces::add);
-      if (!unreachable.isEmpty()) {
-        gaps.add(subject, describe(unreachable));
-      }
-    } catch (TooLargeException e) {
-      throw e;
-    } catch (RuntimeException e) {
-      gaps.add(subject, Text.cause(e));
-    }
+    list(
+        token -> {
+          need(MeteredService.NAMESPACE_LISTING_COST);
+          return service.namespaces(token);
+        },
+        namespaces::add,
+        subject,
+        failure -> gaps.add(subject, Text.cause(failure)));
     return namespaces;
   }
 
@@ -83,26 +78,40 @@ final class ScopeLister {
   }
 
   private void listTables(String namespace, Set<TableIdentifier> tables) {
+    Function<@Nullable String, Page> pages =
+        token -> {
+          need(token == null ? 0 : 1);
+          Page page = service.tables(namespace, token);
+          need(page.names().size());
+          return page;
+        };
+    if (list(
+        pages,
+        name -> tables.add(TableIdentifier.of(namespace, name)),
+        gaps.subjectOf(namespace),
+        failure -> gaps.addUnlessGone(namespace, failure))) {
+      partlyListed.remove(namespace);
+    }
+  }
+
+  /** Whether the listing is whole. */
+  private boolean list(
+      Function<@Nullable String, Page> pages,
+      Consumer<String> names,
+      String subject,
+      Consumer<RuntimeException> onFailure) {
     try {
-      List<String> unreachable =
-          Listings.forEach(
-              token -> {
-                need(token == null ? 0 : 1);
-                Page page = service.tables(namespace, token);
-                need(page.names().size());
-                return page;
-              },
-              name -> tables.add(TableIdentifier.of(namespace, name)));
+      List<String> unreachable = Listings.forEach(pages, names);
       if (unreachable.isEmpty()) {
-        partlyListed.remove(namespace);
-      } else {
-        gaps.addNamespace(namespace, describe(unreachable));
+        return true;
       }
+      gaps.add(subject, "the service can't reach " + String.join(", ", unreachable));
     } catch (TooLargeException e) {
       throw e;
     } catch (RuntimeException e) {
-      gaps.addUnlessGone(namespace, e);
+      onFailure.accept(e);
     }
+    return false;
   }
 
   boolean isWhollyListed(String namespace) {
@@ -135,7 +144,7 @@ final class ScopeLister {
 
   /** The tables that the previews showed; none unless they promise a whole scope that fits. */
   Set<TableIdentifier> previewed(List<String> namespaces) {
-    Set<TableIdentifier> tables = ConcurrentHashMap.newKeySet();
+    Set<TableIdentifier> tables = new HashSet<>();
     for (String namespace : namespaces) {
       Optional<Page> page = previews.getOrDefault(namespace, Optional.empty());
       if (page.isEmpty()) {
@@ -154,9 +163,5 @@ final class ScopeLister {
               + Text.count(share, "read")
               + " (lakerail.guard.reads-per-minute)");
     }
-  }
-
-  private static String describe(List<String> unreachable) {
-    return "the service can't reach " + String.join(", ", unreachable);
   }
 }
