@@ -83,7 +83,7 @@ public final class ConnectSettings {
                   + " credentials' or the environment's. `header.x-goog-user-project` beats it.");
 
   public static final Setting<Integer> QUOTA_WAIT =
-      Setting.positiveInt("lakerail.quota.wait-seconds")
+      Setting.intBetween("lakerail.quota.wait-seconds", 1, 86_400)
           .defaultValue("90")
           .doc(
               "How long one request is tried again while the service answers 429. The default"

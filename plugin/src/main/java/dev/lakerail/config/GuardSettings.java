@@ -34,7 +34,6 @@ public final class GuardSettings {
     DEFER
   }
 
-  private static final Duration ONE_DAY = Duration.ofDays(1);
   private static final String NEVER = "never";
 
   private static final Setting<Mode> MODE =
@@ -105,33 +104,35 @@ public final class GuardSettings {
                   + " expiry, delete nothing, warn once, and leave the files to VACUUM.");
 
   private static final Setting<Duration> VACUUM_RETAIN =
-      Setting.of("lakerail.vacuum.retain", Durations.EXPECTED, Durations::parse)
+      Setting.of("lakerail.vacuum.retain", Durations.EXPECTED_DAYS, Durations::atLeastOneDay)
           .defaultValue("7d")
           .doc(
               "How long VACUUM keeps a snapshot after it stopped being current, for a table that"
-                  + " sets no `history.expire.max-snapshot-age-ms`.");
+                  + " sets no `history.expire.max-snapshot-age-ms`. At least `1d`.");
 
   private static final Setting<Duration> VACUUM_ORPHAN_AGE =
       Setting.of(
               "lakerail.vacuum.orphan-age",
-              "1d or more, since the files of a running write look like orphans",
-              GuardSettings::atLeastOneDay)
+              Durations.EXPECTED_DAYS + ". The files of a running write look like orphans",
+              Durations::atLeastOneDay)
           .defaultValue("3d")
           .doc("VACUUM takes no younger file for an orphan. At least `1d`.");
 
   private static final Setting<Optional<Duration>> VACUUM_DROPPED =
       Setting.of(
               "lakerail.vacuum.dropped",
-              "never, or a whole number with a unit, such as 30d",
-              text -> unlessNever(text).map(Durations::parse))
+              "never, or a whole number with a unit, from 1h to 36500d. Give months in days",
+              text -> unlessNever(text).map(age -> Durations.atLeast(Duration.ofHours(1), age)))
           .defaultValue(NEVER)
-          .doc("`VACUUM CATALOG` purges plain drops that have been in the trash for this long.");
+          .doc(
+              "`VACUUM CATALOG` purges plain drops that have been in the trash for this long. At"
+                  + " least `1h`.");
 
   private static final Setting<Optional<Duration>> VACUUM_ABANDONED =
       Setting.of(
               "lakerail.vacuum.abandoned",
-              "never, or 1d or more",
-              text -> unlessNever(text).map(GuardSettings::atLeastOneDay))
+              "never, or " + Durations.EXPECTED_DAYS,
+              text -> unlessNever(text).map(Durations::atLeastOneDay))
           .defaultValue(NEVER)
           .doc(
               "`VACUUM CATALOG` empties table folders that no table or trash record has referenced"
@@ -197,13 +198,5 @@ public final class GuardSettings {
 
   private static Optional<String> unlessNever(String text) {
     return text.equalsIgnoreCase(NEVER) ? Optional.empty() : Optional.of(text);
-  }
-
-  private static Duration atLeastOneDay(String text) {
-    Duration duration = Durations.parse(text);
-    if (duration.compareTo(ONE_DAY) < 0) {
-      throw new IllegalArgumentException("under one day");
-    }
-    return duration;
   }
 }

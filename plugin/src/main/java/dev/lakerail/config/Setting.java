@@ -41,16 +41,20 @@ public final class Setting<T> {
   }
 
   public static Setting<Integer> positiveInt(String key) {
+    return of(key, "a whole number above 0", text -> between(1, Integer.MAX_VALUE, text));
+  }
+
+  static Setting<Integer> intBetween(String key, int least, int most) {
     return of(
-        key,
-        "a whole number above 0",
-        text -> {
-          int value = Integer.parseInt(text);
-          if (value <= 0) {
-            throw new IllegalArgumentException("not above 0");
-          }
-          return value;
-        });
+        key, "a whole number from " + least + " to " + most, text -> between(least, most, text));
+  }
+
+  static int between(int least, int most, String text) {
+    int value = Integer.parseInt(text);
+    if (value < least || value > most) {
+      throw new IllegalArgumentException("out of range");
+    }
+    return value;
   }
 
   public static <E extends Enum<E>> Setting<E> choice(String key, Class<E> type) {

@@ -197,4 +197,11 @@ class CatalogSettingsTest {
     raw.put(key, value);
     return CatalogSettings.parse("lake", raw, List.of());
   }
+
+  @Test
+  void waitForTheQuotaHasACeiling() {
+    assertThatThrownBy(
+            () -> ConnectSettings.QUOTA_WAIT.value(Map.of("lakerail.quota.wait-seconds", "86401")))
+        .hasMessageContaining("from 1 to 86400");
+  }
 }

@@ -71,10 +71,12 @@ class VacuumStepsTest {
 
   @Test
   void dryRunGivesTheSameRowsAndChangesNothing() {
-    lake.settings.putAll(Map.of("lakerail.vacuum.dropped", "0", "lakerail.vacuum.abandoned", "1d"));
+    lake.settings.putAll(
+        Map.of("lakerail.vacuum.dropped", "1d", "lakerail.vacuum.abandoned", "1d"));
     lake.create("s.dropped");
     lake.storage.put(lake.data("s.dropped", "stray"));
     lake.dropElsewhere("s.dropped");
+    lake.clock.sleep(Duration.ofDays(2));
     lake.create("s.abandoned");
     lake.service.tables.remove(FakeLake.id("s.abandoned"));
     lake.create("o.reader", lake.data("s.t", "a"));
