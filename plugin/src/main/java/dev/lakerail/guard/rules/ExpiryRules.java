@@ -3,16 +3,12 @@ package dev.lakerail.guard.rules;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
-import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
-import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
-import java.util.function.ToLongFunction;
-import java.util.stream.Collectors;
-import org.apache.iceberg.HistoryEntry;
+import java.util.function.LongUnaryOperator;
 import org.apache.iceberg.Snapshot;
 import org.apache.iceberg.SnapshotRef;
 import org.apache.iceberg.TableMetadata;
@@ -40,9 +36,10 @@ public final class ExpiryRules {
       @Nullable Duration forcedRetention,
       Instant now) {
     long maxAge = retention(table, defaultRetention, forcedRetention).toMillis();
-    Map<Long, Long> supersededAt = supersededAt(table);
-    ToLongFunction<Snapshot> age =
-        snapshot -> now.toEpochMilli() - supersededAt.getOrDefault(snapshot.snapshotId(), 0L);
+    SnapshotTimes times = new SnapshotTimes(table);
+    RefAges refs = new RefAges(table, times);
+    // A time that lies ahead must not outlast a retention of 0.
+    LongUnaryOperator since = time -> Math.max(0, now.toEpochMilli() - time);
     TableMetadata.Builder expired = TableMetadata.buildFrom(table);
     Set<Long> kept = new HashSet<>();
     Set<Long> onBranches = new HashSet<>();
@@ -50,7 +47,7 @@ public final class ExpiryRules {
         .refs()
         .forEach(
             (name, ref) -> {
-              if (hasExpired(table, name, ref, now)) {
+              if (refs.hasExpired(name, now)) {
                 expired.removeRef(name);
               } else if (ref.isTag()) {
                 kept.add(ref.snapshotId());
@@ -61,14 +58,13 @@ public final class ExpiryRules {
                 long branchMaxAge = Objects.requireNonNullElse(ref.maxSnapshotAgeMs(), maxAge);
                 for (int i = 0; i < ancestors.size(); i++) {
                   onBranches.add(ancestors.get(i).snapshotId());
-                  if (i < fewest || age.applyAsLong(ancestors.get(i)) < branchMaxAge) {
+                  if (i < fewest
+                      || since.applyAsLong(times.supersededAt(ancestors.get(i))) < branchMaxAge) {
                     kept.add(ancestors.get(i).snapshotId());
                   }
                 }
               }
             });
-    Set<Long> wasCurrent =
-        table.snapshotLog().stream().map(HistoryEntry::snapshotId).collect(Collectors.toSet());
     Set<Long> onMain =
         Set.copyOf(SnapshotUtil.ancestorIds(table.currentSnapshot(), table::snapshot));
     long mainMaxAge =
@@ -78,15 +74,16 @@ public final class ExpiryRules {
     List<Long> ids = new ArrayList<>();
     for (Snapshot snapshot : table.snapshots()) {
       long id = snapshot.snapshotId();
-      // A state that main was rolled back from, or replaced, stays whatever a side branch says.
-      boolean leftByMain = wasCurrent.contains(id) && !onMain.contains(id);
-      boolean young =
-          age.applyAsLong(snapshot) < (leftByMain ? Math.max(maxAge, mainMaxAge) : maxAge);
-      if (!kept.contains(id) && !(young && (leftByMain || !onBranches.contains(id)))) {
+      // A state that main had stays, whatever a side branch says.
+      boolean ofMain = onMain.contains(id) || times.mayHaveBeenCurrent(snapshot);
+      long limit =
+          onMain.contains(id) ? mainMaxAge : ofMain ? Math.max(maxAge, mainMaxAge) : maxAge;
+      boolean young = since.applyAsLong(times.supersededBy(snapshot)) < limit;
+      if (!kept.contains(id) && !(young && (ofMain || !onBranches.contains(id)))) {
         ids.add(id);
       }
     }
-    return expired.removeSnapshots(ids).build();
+    return refs.noteIn(expired.removeSnapshots(ids).build());
   }
 
   public static Duration retention(
@@ -100,33 +97,5 @@ public final class ExpiryRules {
   private static int fewestToKeep(TableMetadata table, SnapshotRef branch) {
     int ofTable = table.propertyAsInt(TableProperties.MIN_SNAPSHOTS_TO_KEEP, 1);
     return Math.max(1, Objects.requireNonNullElse(branch.minSnapshotsToKeep(), ofTable));
-  }
-
-  /** As in Iceberg, a ref's age is that of its snapshot, and main never expires. */
-  private static boolean hasExpired(
-      TableMetadata table, String name, SnapshotRef ref, Instant now) {
-    long ofTable = table.propertyAsLong(TableProperties.MAX_REF_AGE_MS, Long.MAX_VALUE);
-    long age = now.toEpochMilli() - table.snapshot(ref.snapshotId()).timestampMillis();
-    return !name.equals(SnapshotRef.MAIN_BRANCH)
-        && age > Objects.requireNonNullElse(ref.maxRefAgeMs(), ofTable);
-  }
-
-  /** For each snapshot, the latest of its making, its children's, and its last time as current. */
-  private static Map<Long, Long> supersededAt(TableMetadata table) {
-    Map<Long, Long> times = new HashMap<>();
-    for (Snapshot snapshot : table.snapshots()) {
-      times.merge(snapshot.snapshotId(), snapshot.timestampMillis(), Math::max);
-      if (snapshot.parentId() != null) {
-        times.merge(snapshot.parentId(), snapshot.timestampMillis(), Math::max);
-      }
-    }
-    List<HistoryEntry> log = table.snapshotLog();
-    for (int i = 0; i < log.size(); i++) {
-      // A REPLACE with no rows ends the last entry without adding one, at an unknown time.
-      long until =
-          i + 1 < log.size() ? log.get(i + 1).timestampMillis() : table.lastUpdatedMillis();
-      times.merge(log.get(i).snapshotId(), until, Math::max);
-    }
-    return times;
   }
 }

@@ -166,6 +166,67 @@ class ExpiryRulesTest {
   }
 
   @Test
+  void snapshotThatWasCutFromTheLogCountsFromWhereTheLogStarts() {
+    history.write().days(30).write().write().remove(2);
+
+    assertThat(history.days(6).expire(WEEK, null)).containsExactly(1L, 3L);
+    assertThat(history.days(2).expire(WEEK, null)).containsExactly(3L);
+  }
+
+  @Test
+  void replacedSnapshotThatWasCutFromTheLogStays() {
+    history.write().days(30).replace().write().replace().remove(2);
+
+    assertThat(history.days(6).expire(WEEK, null)).containsExactly(1L);
+    assertThat(history.days(2).expire(WEEK, null)).isEmpty();
+  }
+
+  @Test
+  void tagCountsFromWhenItsSnapshotStoppedBeingCurrentThoughNightlyExpiriesCutTheLog() {
+    history.write().days(40).ref("x", SnapshotRef.tagBuilder(1).maxRefAgeMs(millis(30)));
+    history.days(1).expire(WEEK, null);
+
+    for (int day = 1; day <= 30; day++) {
+      assertThat(history.write().days(1).expire(WEEK, null)).as("day %d", day).contains(1L);
+    }
+
+    assertThat(history.write().days(1).expire(WEEK, null)).doesNotContain(1L);
+    assertThat(history.table.properties()).doesNotContainKey(RefAges.PROPERTY);
+  }
+
+  @Test
+  void branchWithALongRetentionStillLosesSnapshotsWhileMainsLogMovesOn() {
+    history.write().ref("b", SnapshotRef.branchBuilder(1).maxSnapshotAgeMs(millis(20)));
+    history.write("b").write("b");
+
+    for (int day = 1; day <= 21; day++) {
+      history.write().days(1).expire(WEEK, null);
+    }
+
+    assertThat(history.expire(WEEK, null)).contains(3L).doesNotContain(1L, 2L);
+  }
+
+  @Test
+  void writerWhoseClockIsBehindDoesNotAgeTheStateThatItOverwrote() {
+    history.write().days(30).writerLag = Duration.ofDays(8);
+    history.write();
+
+    assertThat(history.days(6).expire(WEEK, null)).containsExactly(1L, 2L);
+    assertThat(history.days(2).expire(WEEK, null)).containsExactly(2L);
+  }
+
+  @Test
+  void retainOfZeroAlsoExpiresWhatSeemsToLieAhead() {
+    history.write().write();
+
+    assertThat(
+            ExpiryRules.expire(
+                    history.table, WEEK, Duration.ZERO, history.clock.now().minusSeconds(2))
+                .snapshots())
+        .hasSize(1);
+  }
+
+  @Test
   void everyStateThatWasCurrentWithinTheRetentionStays() {
     int expired = 0;
     for (int seed = 0; seed < 40; seed++) {
@@ -185,7 +246,12 @@ class ExpiryRulesTest {
           assertThat(kept)
               .as("seed %d, step %d", seed, step)
               .containsAll(
-                  Maps.filterValues(lastCurrent, time -> time.plus(WEEK).isAfter(now)).keySet());
+                  Maps.filterEntries(
+                          lastCurrent,
+                          last ->
+                              before.snapshot(last.getKey()) != null
+                                  && last.getValue().plus(WEEK).isAfter(now))
+                      .keySet());
           assertThat(table.table.refs()).isEqualTo(before.refs());
           expired += before.snapshots().size() - kept.size();
         }
@@ -198,7 +264,7 @@ class ExpiryRulesTest {
     List<Snapshot> snapshots = table.table.snapshots();
     long any =
         snapshots.isEmpty() ? 0 : snapshots.get(random.nextInt(snapshots.size())).snapshotId();
-    switch (snapshots.isEmpty() ? -1 : random.nextInt(10)) {
+    switch (snapshots.isEmpty() ? -1 : random.nextInt(12)) {
       case 0:
       case 1:
         table.makeCurrent(any);
@@ -217,6 +283,11 @@ class ExpiryRulesTest {
         break;
       case 6:
         table.write("side");
+        break;
+      case 7:
+        if (table.table.refs().values().stream().noneMatch(ref -> ref.snapshotId() == any)) {
+          table.remove(any);
+        }
         break;
       default:
         table.write();

@@ -6,12 +6,14 @@ import static org.assertj.core.api.Assertions.withinPercentage;
 import dev.lakerail.service.MetadataSize;
 import java.time.Duration;
 import java.util.Map;
+import org.apache.iceberg.TableProperties;
 import org.junit.jupiter.api.Test;
 
 class MetadataGrowthTest {
   private static final Duration WEEK = Duration.ofDays(7);
 
-  private final Timeline history = new Timeline(Map.of());
+  private final Timeline history =
+      new Timeline(Map.of(TableProperties.METADATA_PREVIOUS_VERSIONS_MAX, "1"));
 
   @Test
   void foreseesTheSizeThatAWeekOfTheLastDaysCommitsGives() {

@@ -26,6 +26,10 @@ final class Timeline {
 
   final ManualClock clock = new ManualClock(START);
   TableMetadata table;
+
+  /** How far the writer's clock is behind the service's. */
+  Duration writerLag = Duration.ZERO;
+
   private long lastId;
 
   Timeline(Map<String, String> properties) {
@@ -68,6 +72,11 @@ final class Timeline {
             Map.of()));
   }
 
+  /** As {@code expire_snapshots} does with {@code snapshot_ids}. */
+  Timeline remove(long id) {
+    return change(builder -> builder.removeSnapshots(List.of(id)));
+  }
+
   Timeline ref(String name, SnapshotRef.Builder ref) {
     return change(builder -> builder.setRef(name, ref.build()));
   }
@@ -91,7 +100,7 @@ final class Timeline {
             .createObjectNode()
             .put("snapshot-id", ++lastId)
             .put("sequence-number", table.lastSequenceNumber() + 1)
-            .put("timestamp-ms", clock.now().toEpochMilli())
+            .put("timestamp-ms", clock.now().minus(writerLag).toEpochMilli())
             .put("manifest-list", "gs://b/s/t/metadata/snap-" + lastId + ".avro");
     if (table.ref(branch) != null) {
       json.put("parent-snapshot-id", table.ref(branch).snapshotId());
@@ -110,7 +119,7 @@ final class Timeline {
     for (JsonNode entry : json.path("snapshot-log")) {
       ((ObjectNode) entry).put("timestamp-ms", Math.min(now, entry.get("timestamp-ms").asLong()));
     }
-    table = TableMetadataParser.fromJson(json);
+    table = TableMetadataParser.fromJson("gs://b/s/t/metadata/" + now + ".metadata.json", json);
     return this;
   }
 }
