@@ -1,9 +1,11 @@
 package dev.lakerail.storage;
 
 import com.google.cloud.storage.BlobId;
+import com.google.cloud.storage.BlobInfo;
 import com.google.cloud.storage.Storage;
 import dev.lakerail.auth.Principals;
 import dev.lakerail.rest.Vending;
+import java.time.OffsetDateTime;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.HashMap;
@@ -23,6 +25,8 @@ import org.apache.iceberg.io.InputFile;
 import org.apache.iceberg.io.OutputFile;
 import org.apache.iceberg.io.StorageCredential;
 import org.apache.iceberg.io.SupportsStorageCredentials;
+import org.apache.iceberg.relocated.com.google.common.base.Splitter;
+import org.apache.iceberg.relocated.com.google.common.collect.Iterables;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -180,15 +184,38 @@ public final class RenewingFileIO implements DelegateFileIO, SupportsStorageCred
     batches.values().forEach(batch -> delegate(batch.get(0)).deleteFiles(batch));
   }
 
+  /**
+   * {@code GCSFileIO} reads a prefix as a URI and cuts it at a {@code ?} or {@code #}, so it would
+   * list the folders of other tables.
+   */
   @Override
   public Iterable<FileInfo> listPrefix(String prefix) {
-    Iterable<FileInfo> files = delegate(prefix).listPrefix(prefix);
+    List<String> parts = Splitter.on('/').limit(4).splitToList(prefix);
+    List<Storage.BlobListOption> options = new ArrayList<>();
+    options.add(Storage.BlobListOption.prefix(parts.size() < 4 ? "" : parts.get(3)));
+    userProject().map(Storage.BlobListOption::userProject).ifPresent(options::add);
+    Iterable<FileInfo> files =
+        () ->
+            client(prefix)
+                .list(parts.get(2), options.toArray(Storage.BlobListOption[]::new))
+                .streamAll()
+                .map(RenewingFileIO::describe)
+                .iterator();
     return () -> errors(prefix).explaining(files::iterator);
+  }
+
+  private static FileInfo describe(BlobInfo blob) {
+    OffsetDateTime created = blob.getCreateTimeOffsetDateTime();
+    // An object of unknown age must not look old.
+    return new FileInfo(
+        "gs://" + blob.getBucket() + "/" + blob.getName(),
+        blob.getSize(),
+        created == null ? Long.MAX_VALUE : created.toInstant().toEpochMilli());
   }
 
   @Override
   public void deletePrefix(String prefix) {
-    delegate(prefix).deletePrefix(prefix);
+    deleteFiles(Iterables.transform(listPrefix(prefix), FileInfo::location));
   }
 
   private StorageErrors errors(String path) {

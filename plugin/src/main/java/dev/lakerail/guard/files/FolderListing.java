@@ -17,10 +17,13 @@ public final class FolderListing {
     if (!(io instanceof SupportsPrefixOperations)) {
       throw new UnsupportedOperationException("this io-impl can't list files");
     }
+    // Iceberg's own FileIOs cut a prefix at these characters, and then list other folders too.
+    boolean mayBeCut = folder.contains("?") || folder.contains("#");
     try {
       for (FileInfo file : ((SupportsPrefixOperations) io).listPrefix(folder)) {
         Parallel.checkCancelled();
-        if (!file.location().endsWith("/") && !action.test(file)) {
+        boolean outside = mayBeCut && !file.location().startsWith(folder);
+        if (!outside && !file.location().endsWith("/") && !action.test(file)) {
           return;
         }
       }
