@@ -1,13 +1,20 @@
 package dev.lakerail.emulator;
 
 import java.time.Duration;
+import java.time.ZoneOffset;
+import java.time.format.DateTimeFormatter;
 import java.util.Iterator;
 import java.util.List;
+import java.util.Locale;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Supplier;
 
 /** Takes a request through routing, the log, latency and faults to its service. */
 final class Dispatcher {
+  private static final DateTimeFormatter HTTP_DATE =
+      DateTimeFormatter.ofPattern("EEE, dd MMM yyyy HH:mm:ss 'GMT'", Locale.US)
+          .withZone(ZoneOffset.UTC);
+
   private final Emulator emulator;
   private final List<Fault> faults;
   private final CatalogApi catalogs;
@@ -32,7 +39,9 @@ final class Dispatcher {
     emulator.requests().arrived(request);
     Reply reply = waitOutLatency(request) ? answer(request) : Reply.CUT;
     emulator.requests().answered(reply.status);
-    return reply;
+    return reply == Reply.CUT
+        ? reply
+        : reply.header("Date", HTTP_DATE.format(emulator.clock().now()));
   }
 
   private void route(Request request) {

@@ -4,8 +4,8 @@ import java.time.Duration;
 import java.time.Instant;
 
 /**
- * The time that dates objects, and by which quotas refill and tokens expire. It starts as the real
- * time. Latency is always in real time.
+ * The time that dates objects and answers, and by which quotas refill and tokens expire. It starts
+ * as the real time. Latency is always in real time.
  */
 public final class EmulatedClock {
   private long baseMillis = System.currentTimeMillis();

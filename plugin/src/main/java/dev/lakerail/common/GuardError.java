@@ -70,6 +70,11 @@ public enum GuardError implements ErrorCode {
       "`VACUUM`, `DRY RUN` and `KEEP SHARED` need the guards, and this catalog has"
           + " `lakerail.guard=off`.",
       "Set `lakerail.guard` to `enforce` or `report`."),
+  CLOCK_UNRELIABLE(
+      "The driver's clock cannot be checked against the service's, or it is ahead of it and Iceberg"
+          + " would expire snapshots by it. Nothing was changed.",
+      "Set the driver's clock. If a proxy stands in front of the service, let it pass on the `Date`"
+          + " header."),
   CANCELLED(
       "The statement's thread was interrupted, or [its Spark job was"
           + " cancelled](safe-drops.md#progress-and-cancelling).",

@@ -4,7 +4,10 @@ import java.time.Duration;
 import java.time.Instant;
 import java.util.concurrent.TimeUnit;
 
-/** The guards' clock. Tests and benchmarks supply one that skips quota waits and grace periods. */
+/**
+ * The guards' clock. A catalog's is held against the service's. Tests and benchmarks supply one
+ * that skips quota waits and grace periods.
+ */
 public interface Time {
   Time SYSTEM =
       new Time() {

@@ -1,6 +1,7 @@
 package dev.lakerail.connect;
 
 import dev.lakerail.auth.Identity;
+import dev.lakerail.common.Time;
 import dev.lakerail.config.CatalogSettings;
 import dev.lakerail.config.ConnectSettings;
 import dev.lakerail.config.StockKeys;
@@ -35,6 +36,7 @@ public final class Connection {
   private final Warehouse warehouse;
   private final ServiceClient client;
   private final Service service;
+  private final Time clock;
   private final ForwardingCatalog catalog;
 
   /**
@@ -78,6 +80,7 @@ public final class Connection {
             .completedBy(properties.getOrDefault(StockKeys.PREFIX, ""));
 
     Transport transport = new Transport(properties, identity);
+    this.clock = transport.clock();
     this.client =
         new ServiceClient(
             transport, new Vending(properties, identity), route.status() != Status.UNVERIFIED);
@@ -144,6 +147,11 @@ public final class Connection {
   /** Rows of key, value and source, sorted by key, with secrets masked. */
   public List<List<String>> describe() {
     return effective.rows();
+  }
+
+  /** The time, held against the service's clock. */
+  public Time clock() {
+    return clock;
   }
 
   public Warehouse warehouse() {

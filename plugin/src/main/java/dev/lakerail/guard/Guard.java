@@ -16,7 +16,6 @@ import dev.lakerail.guard.trash.TrashListing;
 import dev.lakerail.guard.trash.TrashRecord;
 import dev.lakerail.names.Names;
 import dev.lakerail.names.NamespaceMap;
-import dev.lakerail.service.Listings;
 import dev.lakerail.service.ScanFailure;
 import dev.lakerail.service.Service;
 import java.time.Duration;
@@ -85,11 +84,6 @@ public final class Guard {
   /** Whether drops and maintenance of this table are Lakerail's, and not stock Iceberg's. */
   public boolean guards(TableIdentifier table) {
     return catalog.guards(table.namespace());
-  }
-
-  /** Whether the service lists a table, as it does one whose metadata file is gone or damaged. */
-  public boolean isListed(TableIdentifier table) {
-    return Listings.has(service, map.toService(table));
   }
 
   /** No rows if there is no such table. */

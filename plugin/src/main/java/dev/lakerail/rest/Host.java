@@ -112,7 +112,7 @@ final class Host implements Closeable {
       failFast = false;
       try {
         return Timeouts.within(
-            FIRST_ANSWER_TIMEOUT, () -> transport.once(Transport.getting(call, query, type)));
+            FIRST_ANSWER_TIMEOUT, () -> transport.once(transport.getting(call, query, type)));
       } catch (RequestFailure failure) {
         // An exhausted quota or an expired token does not mean that the host is unusable.
         requireOneOf(failure, "401|429");

@@ -37,7 +37,7 @@ public final class ServiceClient {
   public <T extends RESTResponse> T get(
       String path, Map<String, String> query, Class<T> type, Consumer<ErrorResponse> stock) {
     Call call = Call.get(path);
-    return send(call, Transport.getting(call, query, type), stock);
+    return send(call, transport.getting(call, query, type), stock);
   }
 
   /** Makes one request. {@code stock} is the error handler that Iceberg has for it. */

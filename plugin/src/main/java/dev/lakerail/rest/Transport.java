@@ -1,6 +1,7 @@
 package dev.lakerail.rest;
 
 import dev.lakerail.auth.Identity;
+import dev.lakerail.common.Time;
 import dev.lakerail.config.ConnectSettings;
 import dev.lakerail.config.StockKeys;
 import java.io.Closeable;
@@ -11,10 +12,15 @@ import java.util.HashMap;
 import java.util.Map;
 import java.util.Optional;
 import java.util.function.BiFunction;
+import java.util.function.Consumer;
 import java.util.function.Function;
+import org.apache.iceberg.common.DynMethods;
 import org.apache.iceberg.exceptions.RESTException;
+import org.apache.iceberg.rest.BaseHTTPClient;
 import org.apache.iceberg.rest.ErrorHandler;
 import org.apache.iceberg.rest.HTTPClient;
+import org.apache.iceberg.rest.HTTPRequest;
+import org.apache.iceberg.rest.HTTPRequest.HTTPMethod;
 import org.apache.iceberg.rest.RESTClient;
 import org.apache.iceberg.rest.RESTResponse;
 import org.apache.iceberg.rest.RESTUtil;
@@ -31,6 +37,23 @@ public final class Transport implements Closeable {
   /** One attempt at a request, on whichever host is to get it. */
   interface Attempt<T> extends Function<Transport, T> {}
 
+  // The two halves of a GET. Iceberg's public one gives the answer's headers only from 1.11 on.
+  private static final DynMethods.UnboundMethod BUILD =
+      DynMethods.builder("buildRequest")
+          .hiddenImpl(
+              BaseHTTPClient.class,
+              HTTPMethod.class,
+              String.class,
+              Map.class,
+              Map.class,
+              Object.class)
+          .build();
+  private static final DynMethods.UnboundMethod EXECUTE =
+      DynMethods.builder("execute")
+          .hiddenImpl(
+              BaseHTTPClient.class, HTTPRequest.class, Class.class, Consumer.class, Consumer.class)
+          .build();
+
   private final Map<String, String> properties;
   private final Identity identity;
   private final RESTClient root;
@@ -38,10 +61,12 @@ public final class Transport implements Closeable {
   private final RESTClient client;
   private final SingleAttemptClient singleAttempt;
   private final Failover failover;
+  private final ServiceClock clock;
 
   public Transport(Map<String, String> properties, Identity identity) {
     this.properties = Map.copyOf(properties);
     this.identity = identity;
+    this.clock = ServiceClock.of(properties);
     Map<String, String> http = new HashMap<>(properties);
     // Iceberg's client retries without a log line, and one retry is the least that it allows.
     http.put(StockKeys.MAX_RETRIES, "1");
@@ -51,6 +76,10 @@ public final class Transport implements Closeable {
     this.client = root.withAuthSession(session);
     this.singleAttempt = new SingleAttemptClient(this.properties, session);
     this.failover = new Failover(this.properties, identity);
+  }
+
+  public Time clock() {
+    return clock;
   }
 
   String uri() {
@@ -64,9 +93,11 @@ public final class Transport implements Closeable {
         .orElseGet(() -> new ErrorExplainer(properties, identity.principal()));
   }
 
-  static <T extends RESTResponse> Request<T> getting(
-      Call call, Map<String, String> query, Class<T> type) {
-    return (client, handler) -> client.get(call.path(), query, type, Map.of(), handler);
+  <T extends RESTResponse> Request<T> getting(Call call, Map<String, String> query, Class<T> type) {
+    return (http, handler) -> {
+      HTTPRequest request = BUILD.invoke(http, HTTPMethod.GET, call.path(), query, Map.of(), null);
+      return EXECUTE.invoke(http, request, type, handler, clock.reader());
+    };
   }
 
   <T extends RESTResponse> T get(Call call, Map<String, String> query, Class<T> type) {

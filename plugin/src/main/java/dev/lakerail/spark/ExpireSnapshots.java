@@ -1,7 +1,12 @@
 package dev.lakerail.spark;
 
+import dev.lakerail.common.GuardError;
+import dev.lakerail.common.Text;
+import dev.lakerail.common.Time;
 import dev.lakerail.guard.Guard;
 import dev.lakerail.guard.files.FileKind;
+import java.time.Duration;
+import java.time.Instant;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
@@ -37,22 +42,27 @@ final class ExpireSnapshots extends GuardedProcedure {
           FileKind.MANIFEST_LIST,
           FileKind.STATISTICS);
 
+  private static final Duration CLOCK_TOLERANCE = Duration.ofMinutes(5);
+
   private final String catalogName;
+  private final Time time;
 
   ExpireSnapshots(LakerailCatalog catalog) {
     super(catalog, NAME, PARAMETERS);
     this.catalogName = catalog.name();
+    this.time = catalog.time();
   }
 
   @Override
   List<InternalRow> run(Guard guard, TableIdentifier table, Arguments arguments) {
+    requireSoundClock(table);
     Map<FileKind, Long> deleted =
         guard.expireSnapshots(
             table,
             expiry -> {
               arguments
                   .time("older_than")
-                  .ifPresent(time -> expiry.expireOlderThan(time.toEpochMilli()));
+                  .ifPresent(limit -> expiry.expireOlderThan(limit.toEpochMilli()));
               arguments.get("retain_last", Integer.class).ifPresent(expiry::retainLast);
               arguments
                   .get("snapshot_ids", ArrayData.class)
@@ -71,5 +81,17 @@ final class ExpireSnapshots extends GuardedProcedure {
     return List.of(
         new GenericInternalRow(
             COLUMNS.stream().map(kind -> deleted.getOrDefault(kind, 0L)).toArray()));
+  }
+
+  /** Iceberg's planner reads the driver's clock, as does a caller's {@code current_timestamp()}. */
+  private void requireSoundClock(TableIdentifier table) {
+    Duration ahead = Duration.between(time.now(), Instant.now());
+    if (ahead.compareTo(CLOCK_TOLERANCE) > 0) {
+      throw GuardError.CLOCK_UNRELIABLE.exception(
+          "Cannot expire the snapshots of %s: this machine's clock is %s ahead of the service's, so"
+              + " they would look older than they are. Nothing was changed. Set the clock, or run"
+              + " VACUUM TABLE, which goes by the service's.",
+          table, Text.duration(ahead));
+    }
   }
 }

@@ -23,6 +23,7 @@ import org.apache.iceberg.catalog.Namespace;
 import org.apache.iceberg.exceptions.BadRequestException;
 import org.apache.iceberg.exceptions.ServiceFailureException;
 import org.apache.iceberg.spark.PathIdentifier;
+import org.apache.iceberg.spark.Spark3Util;
 import org.apache.iceberg.spark.SparkUtil;
 import org.apache.iceberg.spark.source.SparkTable;
 import org.apache.spark.sql.SparkSession;
@@ -34,6 +35,8 @@ import org.apache.spark.sql.connector.catalog.TableChange;
 import org.apache.spark.sql.connector.catalog.TableWritePrivilege;
 import org.apache.spark.sql.util.CaseInsensitiveStringMap;
 import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /**
  * Iceberg's Spark catalog for Google Cloud's Lakehouse runtime catalog. It needs one property, and
@@ -47,6 +50,8 @@ import org.jspecify.annotations.Nullable;
  * <p>It is a subclass because Iceberg and OpenLineage test for {@code instanceof SparkCatalog}.
  */
 public class LakerailCatalog extends ProcedureAdapter {
+
+  private static final Logger LOG = LoggerFactory.getLogger(LakerailCatalog.class);
 
   private Runnable starter = () -> {};
   private String[] defaultNamespace = {};
@@ -122,9 +127,11 @@ public class LakerailCatalog extends ProcedureAdapter {
     }
   }
 
-  /** The guards' clock. Lakerail's own tests and benchmark override it, to skip waits. */
+  /**
+   * The guards' clock, which is the service's. Tests and the benchmark override it, to skip waits.
+   */
   protected Time time() {
-    return Time.SYSTEM;
+    return (connection == null ? connection() : connection).clock();
   }
 
   /** Stock reads this property before Lakerail can clean it of quotes and spaces. */
@@ -159,7 +166,19 @@ public class LakerailCatalog extends ProcedureAdapter {
       // The metadata file may be damaged. The drop finds out, and otherwise fails in the same way.
       return true;
     }
-    return guard().isListed(buildIdentifier(ident));
+    List<Identifier> similar = SimilarNames.of(this, ident).orElse(List.of());
+    warnOfNearMiss(ident, similar);
+    return similar.contains(ident);
+  }
+
+  /** With IF EXISTS, the drop of a misspelt name succeeds, so only a warning can tell the user. */
+  private void warnOfNearMiss(Identifier ident, List<Identifier> similar) {
+    if (!similar.isEmpty() && !similar.contains(ident)) {
+      LOG.warn(
+          "Nothing was dropped, because there is no table {}. {}",
+          Spark3Util.quotedFullIdentifier(name(), ident),
+          SimilarNames.suggest(this, similar.get(0)));
+    }
   }
 
   /** A refusal is thrown, since Spark takes {@code false} for success. */
@@ -200,7 +219,12 @@ public class LakerailCatalog extends ProcedureAdapter {
   public List<List<Object>> purge(Identifier ident, Set<PurgeOption> options) {
     DroppedName.refuseChange(ident);
     try {
-      return Refusals.withoutStack(() -> guard().purge(buildIdentifier(ident), options));
+      List<List<Object>> rows =
+          Refusals.withoutStack(() -> guard().purge(buildIdentifier(ident), options));
+      if (rows.isEmpty()) {
+        warnOfNearMiss(ident, SimilarNames.of(this, ident).orElse(List.of()));
+      }
+      return rows;
     } finally {
       invalidateTable(ident);
     }

@@ -2,12 +2,11 @@ package dev.lakerail.spark.sql;
 
 import dev.lakerail.spark.LakerailCatalog;
 import dev.lakerail.spark.ScalaLists;
+import dev.lakerail.spark.SimilarNames;
 import java.util.List;
 import java.util.Optional;
 import java.util.stream.Collectors;
-import java.util.stream.Stream;
 import org.apache.commons.lang3.exception.ExceptionUtils;
-import org.apache.iceberg.exceptions.NoSuchNamespaceException;
 import org.apache.iceberg.spark.Spark3Util;
 import org.apache.spark.QueryContext;
 import org.apache.spark.sql.AnalysisException;
@@ -84,7 +83,7 @@ public final class MissingTableHints extends Rule<LogicalPlan> {
     LakerailCatalog lakerail = (LakerailCatalog) catalog;
     Identifier wanted = Identifier.of(new String[] {namespace.get(0)}, name.get(name.size() - 1));
     try {
-      return tablesBeside(lakerail, wanted).flatMap(tables -> hint(lakerail, wanted, tables));
+      return SimilarNames.of(lakerail, wanted).flatMap(tables -> hint(lakerail, wanted, tables));
     } catch (RuntimeException cannotList) {
       return Optional.empty();
     }
@@ -103,13 +102,8 @@ public final class MissingTableHints extends Rule<LogicalPlan> {
                   + name
                   + " FROM STORAGE may bring it back.");
     }
-    for (Identifier other : listed) {
-      if (other.name().equalsIgnoreCase(wanted.name())) {
-        return Optional.of(
-            "Names in this catalog are case-sensitive. Did you mean "
-                + Spark3Util.quotedFullIdentifier(catalog.name(), other)
-                + "?");
-      }
+    if (!listed.isEmpty()) {
+      return Optional.of(SimilarNames.suggest(catalog, listed.get(0)));
     }
     return Optional.of(
         String.format(
@@ -117,19 +111,6 @@ public final class MissingTableHints extends Rule<LogicalPlan> {
                 + " UNDROP TABLE %1$s may bring it back, or after a purge or another client's"
                 + " drop, UNDROP TABLE %1$s FROM STORAGE.",
             name));
-  }
-
-  /** The tables of the namespace, in whichever letter case it exists. Empty if it does not. */
-  private static Optional<List<Identifier>> tablesBeside(
-      LakerailCatalog catalog, Identifier wanted) {
-    try {
-      return Optional.of(List.of(catalog.listTables(wanted.namespace())));
-    } catch (NoSuchNamespaceException e) {
-      return Stream.of(catalog.listNamespaces())
-          .filter(other -> other[0].equalsIgnoreCase(wanted.namespace()[0]))
-          .findFirst()
-          .map(other -> List.of(catalog.listTables(other)));
-    }
   }
 
   private static void fail(LogicalPlan missing, List<String> parts, String hint) {
