@@ -55,7 +55,7 @@ public final class Benchmark {
       result.verdicts.forEach(
           verdict -> System.out.printf("  %-17s%s%n", result.row.key(), verdict));
     }
-    if (options.isFullSize() && Chart.canShow(results)) {
+    if (options.isFullSize() && options.measuresStock() && Chart.canShow(results)) {
       Files.writeString(checkout.resolve("docs/benchmark.svg"), Chart.draw(results));
       System.out.println("Drew docs/benchmark.svg.");
     }

@@ -47,20 +47,16 @@ final class FleetRows {
     for (int i = 0; i < runs; i++) {
       bench.clock.skip(GUARDS_FORGET_AFTER);
       startQuota();
-      stocks.add(time(stock, PurgeRows.statement(targets.next())));
+      if (bench.options.measuresStock()) {
+        stocks.add(time(stock, PurgeRows.statement(targets.next())));
+      }
       firsts.add(deferredPurge(lakerail, targets.next()));
       laters.add(deferredPurge(lakerail, targets.next()));
     }
-    Comparison first = new Comparison(new Runs(stocks), new Runs(firsts));
+    Comparison first = new Comparison(stocks, new Runs(firsts));
     Runs later = new Runs(laters);
-    result.show("stock", first.stock);
-    result.show("Lakerail, an hour's first", first.lakerail);
-    result.show("Lakerail, a later one", later);
-    result.target(
-        first.speedUp() > 1,
-        "deferred %.1f times as fast as stock purges, a later one %.1f times; target sooner",
-        first.speedUp(),
-        first.stock.seconds() / later.seconds());
+    result.showSpeedUp("in an hour's first", first, 1);
+    result.show("Lakerail in a later one", later);
     long listed = later.most(calls -> calls.of("LIST_TABLES"));
     result.target(
         listed < NAMESPACES,
@@ -127,49 +123,48 @@ final class FleetRows {
     job.report(result);
   }
 
-  /** A sample stands for all the tables, since stock's loop would take hours. */
+  /**
+   * In a catalog this large the procedures commit the expiry, and leave the files to VACUUM. A
+   * sample stands for all the tables, since stock's loop would take hours.
+   */
   void expire() {
     VacuumRows.warmUpProcedures(bench);
     int sample = VacuumRows.STOCK_SAMPLE;
-    fill(2 * sample + 2);
-    UntidyTables untidy = new UntidyTables(bench, site, 2 * sample + 2, NAMESPACES);
-    List<String> stockTables = untidy.names.subList(0, sample);
-    List<String> deferredTables = untidy.names.subList(sample, 2 * sample);
+    fill(3 * sample);
+    UntidyTables untidy = new UntidyTables(bench, site, 3 * sample, NAMESPACES);
+    List<String> firstTables = untidy.names.subList(0, sample);
+    List<String> laterTables = untidy.names.subList(sample, 2 * sample);
+    List<String> stockTables = untidy.names.subList(2 * sample, 3 * sample);
     SparkSession stockSession = site.session(Side.STOCK);
-    SparkSession deferring =
+    SparkSession session =
         site.session(Side.LAKERAIL, Map.of("lakerail.maintenance.unchecked", "defer"));
-    SparkSession scanning = site.session(Side.LAKERAIL);
     startQuota();
 
-    Run stock = time(() -> UntidyTables.loop(stockSession, stockTables));
-    Run deferred = time(() -> UntidyTables.loop(deferring, deferredTables));
+    // The first calls find out that the catalog is too large, which a loop pays for only once.
+    Run first = time(() -> UntidyTables.loop(session, firstTables));
+    Run later = time(() -> UntidyTables.loop(session, laterTables));
 
-    untidy.expectClean(stockTables);
-    untidy.expectDeferred(deferredTables);
-    result.show(
-        sample + " tables", new Comparison(new Runs(List.of(stock)), new Runs(List.of(deferred))));
-    // A sample is over before it has spent the read share, which a whole loop has to keep to.
-    double each =
-        Math.max(deferred.seconds, 60.0 * deferred.calls.of("LOAD_TABLE") / READ_SHARE) / sample;
-    result.target(
-        each <= stock.seconds / sample,
-        "with defer, %.2f s a table (%.2f s at the read share's pace) against stock's %.2f s, both"
-            + " timed on a sample of %d tables from %d threads; target no slower",
-        deferred.seconds / sample,
-        each,
-        stock.seconds / sample,
-        sample,
-        UntidyTables.LOOP_THREADS);
-
-    List<Run> scanned = new ArrayList<>();
-    for (String table : untidy.names.subList(2 * sample, 2 * sample + 2)) {
-      scanned.add(time(scanning, UntidyTables.expireSnapshots(table)));
-      untidy.expectOnlyExpired(table);
+    untidy.expectDeferred(firstTables);
+    untidy.expectDeferred(laterTables);
+    result.show("Lakerail, the first " + sample + " tables", new Runs(List.of(first)));
+    result.show("Lakerail, the next " + sample + " tables", new Runs(List.of(later)));
+    if (bench.options.measuresStock()) {
+      Run stock = time(() -> UntidyTables.loop(stockSession, stockTables));
+      untidy.expectClean(stockTables);
+      result.show("stock, " + sample + " tables", new Runs(List.of(stock)));
+      // A sample is over before it has spent the read share, which a whole loop has to keep to.
+      long reads = later.calls.of("LOAD_TABLE", "LOAD_NAMESPACE", "LIST_TABLES", "LIST_NAMESPACES");
+      double paced = Math.max(later.seconds, 60.0 * reads / READ_SHARE);
+      result.target(
+          paced <= stock.seconds,
+          "%.2f s a table (%.2f s at the read share's pace) against stock's %.2f s, both"
+              + " timed on a sample of %d tables from %d threads; target no slower",
+          later.seconds / sample,
+          paced / sample,
+          stock.seconds / sample,
+          sample,
+          UntidyTables.LOOP_THREADS);
     }
-    result.note(
-        "with scan, an hour's first call takes %.1f minutes, and the next one %.1f s and %d catalog"
-            + " calls",
-        scanned.get(0).seconds / 60, scanned.get(1).seconds, scanned.get(1).calls.catalog);
     job.report(result);
   }
 

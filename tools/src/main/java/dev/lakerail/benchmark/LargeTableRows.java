@@ -73,7 +73,8 @@ final class LargeTableRows {
     Shape shape = Shape.untidy(45, bench.options.size(30_000));
     Comparison calls =
         Comparison.of(
-            bench.options.runs(1),
+            bench.options,
+            1,
             side -> {
               Site site = bench.usualSite();
               String table = plant(site, shape);
@@ -92,7 +93,7 @@ final class LargeTableRows {
               return run;
             });
     result.show("", calls);
-    result.note("both sides removed all %,d orphans, in a cold JVM", shape.orphans);
+    result.note("each run removed all %,d orphans, in a cold JVM", shape.orphans);
   }
 
   private static String plant(Site site, Shape shape) {

@@ -12,6 +12,7 @@ import java.util.stream.Stream;
 
 /** The command line. */
 final class Options {
+  private static final String NO_STOCK = "--no-stock";
   private static final Pattern OPTION =
       Pattern.compile("--(?:(runs|shrink)=([1-9]\\d{0,3})|(mode)=(vending|end-user))");
 
@@ -28,6 +29,8 @@ final class Options {
       if (option.matches()) {
         int name = option.group(1) == null ? 3 : 1;
         values.put(option.group(name), option.group(name + 1));
+        flags.add(word);
+      } else if (word.equals(NO_STOCK)) {
         flags.add(word);
       } else {
         rows.add(
@@ -51,9 +54,11 @@ final class Options {
             "Usage: ./benchmark [OPTION]... [ROW]...\n"
                 + "Runs the rows that are named, or all. Exits with 1 if a target is missed.\n\n"
                 + "  --mode=end-user   the catalogs' credential mode (vending)\n"
+                + "  --no-stock        leaves out stock's side and its targets, to compare two"
+                + " builds\n"
                 + "  --runs=N          timed runs of each side (1 to 7, by the row's cost)\n"
-                + "  --shrink=N        divides the large sizes and the warm-ups by N: a quick"
-                + " look, not a result\n\n");
+                + "  --shrink=N        divides the large sizes and the warm-ups by N: a quick look,"
+                + " not a result\n\n");
     for (Row row : Row.values()) {
       usage.append(String.format("  %-18s%s%n", row.key(), row.title));
     }
@@ -62,6 +67,14 @@ final class Options {
 
   String mode() {
     return values.getOrDefault("mode", "vending");
+  }
+
+  boolean measuresStock() {
+    return !flags.contains(NO_STOCK);
+  }
+
+  List<Side> sides() {
+    return measuresStock() ? List.of(Side.values()) : List.of(Side.LAKERAIL);
   }
 
   int runs(int usual) {

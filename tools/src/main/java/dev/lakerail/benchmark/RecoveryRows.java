@@ -45,10 +45,9 @@ final class RecoveryRows {
             });
     bench.result.show("Lakerail", new Runs(List.of(large)));
     bench.result.show("Lakerail, a tenth of them", new Runs(List.of(tenth)));
-    double growth = large.seconds / tenth.seconds;
+
     double used = Objects.requireNonNull(heap.get()).megabytesAboveIdle();
-    bench.result.target(
-        growth <= 12, "%.1f times the time of a tenth of the files; target 12 at most", growth);
+    Growth.holdTime(bench.result, large.seconds, tenth.seconds);
     bench.result.target(
         used <= MEGABYTES, "%.0f MB above idle; target %d at most", used, MEGABYTES);
   }

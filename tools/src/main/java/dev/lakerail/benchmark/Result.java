@@ -44,9 +44,9 @@ final class Result implements Serializable {
   }
 
   void show(String qualifier, Comparison comparison) {
-    show("stock " + qualifier, comparison.stock);
+    comparison.stock.ifPresent(stock -> show("stock " + qualifier, stock));
     show("Lakerail " + qualifier, comparison.lakerail);
-    chart(comparison.stock.seconds(), comparison.lakerail.seconds());
+    comparison.stock.ifPresent(stock -> chart(stock.seconds(), comparison.lakerail.seconds()));
   }
 
   void chart(double stock, double lakerail) {
@@ -54,13 +54,22 @@ final class Result implements Serializable {
     lakerailSeconds = lakerail;
   }
 
-  void showSpeedUp(Comparison comparison, double target) {
-    show("", comparison);
-    target(
-        comparison.speedUp() >= target,
-        "%.2f times as fast as stock; target %.1f",
-        comparison.speedUp(),
-        target);
+  /**
+   * Stock's time is mostly CPU and Lakerail's mostly latency, so a faster machine narrows the gap.
+   * Keep a target at about half of the usual result.
+   */
+  void showSpeedUp(String qualifier, Comparison comparison, double target) {
+    show(qualifier, comparison);
+    comparison
+        .speedUp()
+        .ifPresent(
+            speedUp ->
+                target(
+                    speedUp >= target,
+                    "%s%.2f times as fast as stock; target %.1f",
+                    qualifier.isEmpty() ? "" : qualifier + ": ",
+                    speedUp,
+                    target));
   }
 
   @SuppressWarnings("AnnotateFormatMethod")

@@ -23,7 +23,7 @@ enum Row {
       Jvm.SHARED,
       bench -> new VacuumRows(bench).procedures()),
   WALKTHROUGH(
-      "Google's walkthrough, second run",
+      "Google's walkthrough, run twice",
       Jvm.SHARED,
       bench -> new EverydayRows(bench).walkthrough()),
   STATEMENTS("SELECT, INSERT and MERGE", Jvm.SHARED, bench -> new EverydayRows(bench).statements()),

@@ -33,7 +33,11 @@ final class Runs {
     return (byTime.get((byTime.size() - 1) / 2).seconds + median().seconds) / 2;
   }
 
-  double slowest() {
+  double fastest() {
+    return byTime.get(0).seconds;
+  }
+
+  private double slowest() {
     return byTime.get(byTime.size() - 1).seconds;
   }
 
@@ -50,7 +54,7 @@ final class Runs {
             "%.2f s (median of %d, %.2f to %.2f)",
             seconds(),
             byTime.size(),
-            byTime.get(0).seconds,
+            fastest(),
             slowest());
   }
 }

@@ -22,13 +22,15 @@ final class ThrottledRows {
   }
 
   void purge() {
-    Purge stock = new Purge(Side.STOCK);
+    if (bench.options.measuresStock()) {
+      Purge stock = new Purge(Side.STOCK);
+      result.show("stock", new Runs(List.of(stock.run)));
+      result.note(
+          "stock left %,d of %,d files behind, and %d of %d inserts beside it failed",
+          stock.left, stock.objects, stock.failedInserts, stock.inserts);
+    }
     Purge lakerail = new Purge(Side.LAKERAIL);
-    result.show("stock", new Runs(List.of(stock.run)));
     result.show("Lakerail", new Runs(List.of(lakerail.run)));
-    result.note(
-        "stock left %,d of %,d files behind, and %d of %d inserts beside it failed",
-        stock.left, stock.objects, stock.failedInserts, stock.inserts);
     double floor = (double) lakerail.objects / WRITES_PER_SECOND;
     result.target(
         lakerail.run.seconds <= 1.2 * floor,

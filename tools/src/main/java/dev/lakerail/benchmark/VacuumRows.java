@@ -16,7 +16,7 @@ final class VacuumRows {
   private static final Map<String, String> NO_READ_SHARE =
       Map.of("lakerail.guard.reads-per-minute", "1000000000");
 
-  private static boolean stockIsWarm;
+  private static boolean proceduresAreWarm;
 
   private final Bench bench;
   private final Result result;
@@ -27,19 +27,26 @@ final class VacuumRows {
   }
 
   void besideStock() {
-    warmUpProcedures(bench);
     int count = bench.options.size(300);
     warmUp(count);
+    Runs lakerail = Runs.of(bench.options.runs(3), () -> vacuum(count));
+    result.show("Lakerail, " + count + " tables", lakerail);
+    if (bench.options.measuresStock()) {
+      holdToStock(lakerail, count);
+    }
+    countCalls(count);
+  }
+
+  private void holdToStock(Runs lakerail, int count) {
+    warmUpProcedures(bench);
     UntidyTables sample = tables(STOCK_SAMPLE);
     SparkSession stockSession = sample.site.session(Side.STOCK);
     Run stock = bench.time(() -> UntidyTables.loop(stockSession, sample.names));
     sample.expectClean(sample.names);
-    Runs lakerail = Runs.of(bench.options.runs(3), () -> vacuum(count));
 
     double stockEach = stock.seconds / STOCK_SAMPLE;
     double each = lakerail.seconds() / count;
     result.show("stock, " + STOCK_SAMPLE + " tables", new Runs(List.of(stock)));
-    result.show("Lakerail, " + count + " tables", lakerail);
     result.chart(stockEach * count, lakerail.seconds());
     result.target(
         stockEach / each >= 100,
@@ -50,7 +57,6 @@ final class VacuumRows {
         stockEach,
         UntidyTables.LOOP_THREADS,
         STOCK_SAMPLE);
-    countCalls(count);
   }
 
   /** A run of its own, since the emulator's log of requests costs time. */
@@ -104,7 +110,8 @@ final class VacuumRows {
       String procedure, UnaryOperator<String> statement, BiConsumer<UntidyTables, String> check) {
     Comparison calls =
         Comparison.of(
-            bench.options.runs(3),
+            bench.options,
+            3,
             side -> {
               UntidyTables tables = new UntidyTables(bench, bench.emptySite(), NEIGHBOURS + 1, 2);
               String table = tables.names.get(0);
@@ -113,19 +120,14 @@ final class VacuumRows {
               check.accept(tables, table);
               return run;
             });
-    result.show(procedure, calls);
-    result.target(
-        calls.speedUp() >= 3,
-        "%s: %.2f times as fast as stock; target 3",
-        procedure,
-        calls.speedUp());
+    result.showSpeedUp(procedure, calls, 1.5);
   }
 
   /** Once a JVM, so that no row's figures depend on the rows before it. */
   static void warmUpProcedures(Bench bench) {
-    if (!stockIsWarm) {
-      stockIsWarm = true;
-      for (Side side : Side.values()) {
+    if (!proceduresAreWarm) {
+      proceduresAreWarm = true;
+      for (Side side : bench.options.sides()) {
         UntidyTables tables =
             new UntidyTables(bench, bench.emptySite(), bench.options.size(STOCK_SAMPLE), 1);
         UntidyTables.loop(tables.site.session(side), tables.names);
