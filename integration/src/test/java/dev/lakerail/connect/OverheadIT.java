@@ -70,6 +70,7 @@ class OverheadIT {
   /**
    * In a JVM of its own, where no thread of another test or of the emulator can start meanwhile.
    */
+  @Tag("slow")
   @Test
   void abandonedSessionsLeaveNoThreads() {
     try (Lake lake = withTable(Lake.vending())) {

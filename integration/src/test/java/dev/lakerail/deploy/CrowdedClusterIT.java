@@ -31,7 +31,6 @@ class CrowdedClusterIT {
           SparkJob.onBareSpark()
               .classPath(
                   Build.icebergJar(), Build.thinJar(), Build.bundleJar(), Build.tooOldIcebergJar())
-              .exactClassPath()
               .jars(Build.otherGoogleJars())
               .conf(lake.lakerail().conf())
               .conf("spark.master", "local-cluster[1,2,1024]")

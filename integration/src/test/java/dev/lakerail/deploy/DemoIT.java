@@ -9,6 +9,7 @@ import dev.lakerail.testing.Scratch;
 import java.nio.file.Path;
 import java.util.List;
 import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 /** The script {@code ./demo}, run from another folder. */
@@ -20,6 +21,7 @@ class DemoIT {
     assumeTrue(Build.isPlain(), "the demo runs on Spark 3.5 with Scala 2.12");
   }
 
+  @Tag("slow")
   @Test
   void tourShowsEachFeatureWithoutNoiseAndLeavesNothingBehind() {
     Outcome tour = demo("").succeeded();
@@ -52,6 +54,7 @@ class DemoIT {
     assertThat(folder).isEmptyDirectory();
   }
 
+  @Tag("slow")
   @Test
   void shellRunsStatementsAsPeopleTypeThemAndOutlivesAnError() {
     String typed =

@@ -17,48 +17,42 @@ import java.nio.file.Path;
 import java.util.List;
 import java.util.stream.Collectors;
 import org.junit.jupiter.api.BeforeEach;
-import org.junit.jupiter.api.MethodOrderer;
-import org.junit.jupiter.api.Order;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
-import org.junit.jupiter.api.TestMethodOrder;
 import org.junit.jupiter.params.ParameterizedTest;
-import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.EnumSource;
 
-/** The three ways in, each by a real distribution's spark-submit, spark-sql and pyspark. */
-@TestMethodOrder(MethodOrderer.OrderAnnotation.class)
+/**
+ * The three ways in, on a real distribution: a file of conf/, {@code --packages} and the init
+ * action. Each uses another of spark-sql, pyspark and spark-submit. The other mixes are slow tests.
+ */
 class DistributionIT {
   @BeforeEach
   void needsADistribution() {
     Build.sparkDistribution();
   }
 
-  @ParameterizedTest
-  @CsvSource({
-    "biglake.conf, BIGLAKE, SPARK_SQL",
-    "bucket.conf, BUCKET, SPARK_SUBMIT",
-    "bigquery.conf, BIGQUERY, PYSPARK"
-  })
-  void dropIn(String file, WarehouseKind kind, Launcher launcher) {
-    try (Lake lake = Lake.of(Mode.END_USER, kind)) {
-      // Under bq:// a namespace needs a location, which the walkthrough doesn't give.
-      lake.service().createNamespace("spark_lakehouse");
+  /** DropInsIT has the other files. */
+  @Test
+  void dropInWithTheAllJar() {
+    try (Lake lake = Lake.endUser()) {
       run(
           lake,
-          launcher,
+          Launcher.SPARK_SQL,
           SparkJob.onDistribution()
-              .classPath(Build.allJar())
-              .defaults(DropIn.filledIn(file, lake.service()))
+              .jars(Build.allJar())
+              .defaults(DropIn.filledIn("biglake.conf", lake.service()))
               .defaults(DropIn.emulatorFor(lake.service())));
     }
   }
 
+  @Tag("slow")
   @Test
-  @Order(1)
-  void allJarOnBareSpark() {
-    jars(SparkJob.onDistribution().writesClassArchive().jars(Build.allJar()), Launcher.SPARK_SQL);
+  void allJarOnExtraClassPath() {
+    jars(SparkJob.onDistribution().classPath(Build.allJar()), Launcher.SPARK_SQL);
   }
 
+  @Tag("slow")
   @Test
   void thinJarBesideIcebergAndTheBundleOnExtraClassPath() {
     jars(
@@ -87,7 +81,7 @@ class DistributionIT {
             .options("--repositories", Build.repository().toUri().toString())
             .options(
                 "--packages", thin.replaceFirst("(.*_[\\d.]+)-(.*)\\.jar", "dev.lakerail:$1:$2")),
-        Launcher.SPARK_SUBMIT);
+        Launcher.PYSPARK);
 
     assertThat(ivy.resolve("jars").toFile().list())
         .extracting(name -> name.replaceFirst("-\\d.*", ""))
@@ -97,10 +91,20 @@ class DistributionIT {
             "org.apache.iceberg_iceberg-spark-runtime");
   }
 
-  /** On a node that has Iceberg as Dataproc's optional component sets it up. */
+  @Test
+  void initActionReachesTheDriverAndAnExecutor() throws IOException {
+    initAction(Launcher.SPARK_SUBMIT);
+  }
+
+  @Tag("slow")
   @ParameterizedTest
-  @EnumSource
-  void initAction(Launcher launcher) throws IOException {
+  @EnumSource(names = {"PYSPARK", "SPARK_SQL"})
+  void initActionServesTheShells(Launcher launcher) throws IOException {
+    initAction(launcher);
+  }
+
+  /** On a node that has Iceberg as Dataproc's optional component sets it up. */
+  private static void initAction(Launcher launcher) throws IOException {
     try (Lake lake = Lake.vending()) {
       ClusterNode node = new ClusterNode();
       node.defaults(
@@ -119,8 +123,7 @@ class DistributionIT {
               .defaults(DropIn.emulatorFor(lake.service()));
       if (launcher == Launcher.SPARK_SUBMIT) {
         // An executor in a JVM of its own, which has only the class path that was written for it.
-        job.exactClassPath()
-            .conf("spark.master", "local-cluster[1,2,1024]")
+        job.conf("spark.master", "local-cluster[1,2,1024]")
             .conf("spark.executor.memory", "1g")
             .environment("SPARK_TESTING", "1");
       }
@@ -136,6 +139,7 @@ class DistributionIT {
         .containsOnly(lake.service().owner().email());
   }
 
+  @Tag("slow")
   @Test
   void smokeTestOnAGenerousService() {
     try (Lake lake = Lake.vending()) {
@@ -144,6 +148,7 @@ class DistributionIT {
     }
   }
 
+  @Tag("slow")
   @Test
   void smokeTestOnAStrictService() {
     try (Lake lake = Lake.of(Mode.VENDING, WarehouseKind.BUCKET)) {

@@ -13,29 +13,37 @@ import dev.lakerail.testing.Mode;
 import dev.lakerail.testing.Session;
 import dev.lakerail.testing.Setup;
 import dev.lakerail.testing.SparkJob;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
-import org.junit.jupiter.api.MethodOrderer;
-import org.junit.jupiter.api.Order;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
-import org.junit.jupiter.api.TestMethodOrder;
 
-/** Google's walkthrough, and then a refused purge, in a JVM that has only what a user's would. */
-@TestMethodOrder(MethodOrderer.OrderAnnotation.class)
+/** Google's walkthrough, and then a refused purge. The slow tests have a JVM like a user's. */
 class WalkthroughIT {
   @Test
+  void needsOnlyAWarehouse() {
+    Trial trial = Trial.lakerail("vended", Mode.VENDING);
+    List<String> output = new ArrayList<>();
+
+    WalkthroughJob.run(trial.setup.start().spark(), trial.name, output::add);
+
+    trial.verify(output);
+  }
+
+  @Tag("slow")
   @Tag("core")
-  @Order(1)
+  @Test
   void allJarOnBareSparkNeedsOnlyAWarehouse() {
     run(
-        SparkJob.onBareSpark().writesClassArchive().jars(Build.allJar()),
+        SparkJob.onBareSpark().jars(Build.allJar()),
         Trial.lakerail("own", Mode.END_USER),
         Trial.lakerail("vended", Mode.VENDING));
   }
 
+  @Tag("slow")
   @Test
   void stockConfigurationNeedsOnlyTheClassNameChanged() {
     run(
@@ -44,6 +52,7 @@ class WalkthroughIT {
         Trial.stock("vended", Mode.VENDING));
   }
 
+  @Tag("slow")
   @Test
   @Tag("core")
   void thinJarAndBundleRunBesideTheClustersIceberg() {
@@ -58,12 +67,7 @@ class WalkthroughIT {
 
     List<String> output = job.run(WalkthroughJob.class, catalogs).succeeded().lines();
 
-    for (Trial trial : trials) {
-      trial.assertPrinted(output);
-      trial.assertRequests();
-      trial.assertObjects();
-      trial.lake.close();
-    }
+    Stream.of(trials).forEach(trial -> trial.verify(output));
   }
 
   /** One catalog, in which sales.alias is a second name for sales.orders. */
@@ -104,7 +108,15 @@ class WalkthroughIT {
       this.requestsBefore = service.requests().size();
     }
 
-    void assertPrinted(List<String> output) {
+    void verify(List<String> output) {
+      try (lake) {
+        assertPrinted(output);
+        assertRequests();
+        assertObjects();
+      }
+    }
+
+    private void assertPrinted(List<String> output) {
       List<String> lines =
           output.stream()
               .filter(line -> line.startsWith(name + "> "))
@@ -116,7 +128,7 @@ class WalkthroughIT {
       assertThat(lines.get(10)).contains("refused", "sales.orders", "Nothing was changed");
     }
 
-    void assertRequests() {
+    private void assertRequests() {
       List<Request> requests =
           service.requests().stream().skip(requestsBefore).collect(Collectors.toList());
       assertThat(requests)
@@ -138,7 +150,7 @@ class WalkthroughIT {
     }
 
     /** The service gives each table a new folder, so a file that a purge missed would show. */
-    void assertObjects() {
+    private void assertObjects() {
       String baseTable = service.tableLocation("spark_lakehouse", "base_table") + "/";
       String newData = service.tableLocation("spark_lakehouse", "newdata") + "/";
       assertThat(service.requests(Call.DROP_TABLE))

@@ -2,6 +2,7 @@ package dev.lakerail.deploy;
 
 import dev.lakerail.demo.Walkthrough;
 import java.util.List;
+import java.util.function.Consumer;
 import org.apache.spark.sql.SparkSession;
 
 /**
@@ -27,21 +28,21 @@ public final class WalkthroughJob {
         SparkSession spark = root.newSession();
         SparkSession.setActiveSession(spark);
         spark.conf().set("spark.sql.defaultCatalog", catalog);
-        for (int run = 0; run < 2; run++) {
-          Walkthrough.run(spark, (step, ids) -> print(catalog, step + ": " + ids));
-        }
-        try {
-          spark.sql("DROP TABLE IF EXISTS sales.alias PURGE");
-        } catch (RuntimeException e) {
-          print(catalog, "refused: " + e.getMessage().replace('\n', ' '));
-        }
+        run(spark, catalog, System.out::println);
       }
     } finally {
       root.stop();
     }
   }
 
-  private static void print(String catalog, String line) {
-    System.out.println(catalog + "> " + line);
+  static void run(SparkSession spark, String catalog, Consumer<String> print) {
+    for (int run = 0; run < 2; run++) {
+      Walkthrough.run(spark, (step, ids) -> print.accept(catalog + "> " + step + ": " + ids));
+    }
+    try {
+      spark.sql("DROP TABLE IF EXISTS sales.alias PURGE");
+    } catch (RuntimeException e) {
+      print.accept(catalog + "> refused: " + e.getMessage().replace('\n', ' '));
+    }
   }
 }

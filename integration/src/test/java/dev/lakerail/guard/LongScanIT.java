@@ -107,6 +107,7 @@ class LongScanIT extends Scene {
         .hasSize(1000);
   }
 
+  @Tag("slow")
   @Test
   void readsManifestsOnExecutorsAndFindsTheSameBorrower() {
     Table lender = other.create("s.t", 1);

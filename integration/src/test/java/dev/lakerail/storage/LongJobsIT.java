@@ -23,6 +23,7 @@ import java.util.List;
 import java.util.Set;
 import java.util.stream.LongStream;
 import org.junit.jupiter.api.AutoClose;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 /** Jobs outlive many tokens, on the driver and on an executor in a JVM of its own. */
@@ -36,6 +37,7 @@ class LongJobsIT {
   @AutoClose private final Lake endUser = Lake.endUser();
 
   /** RenewalIT has every way to give the token and its expiry, and Java's own serialization. */
+  @Tag("slow")
   @Test
   void streamAndScanOutliveManyTokens() {
     List<Lake> lakes = List.of(first, second, endUser);

@@ -12,7 +12,6 @@ import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Optional;
 import java.util.Properties;
 import java.util.spi.ToolProvider;
 import java.util.stream.Collectors;
@@ -20,7 +19,8 @@ import java.util.stream.Stream;
 
 /**
  * Spark in a JVM of its own, started from a folder outside the checkout, with only the jars and
- * settings that the test gives it. It inherits this JVM's loopback environment and dead proxy.
+ * settings that the test gives it. It inherits this JVM's loopback environment and dead proxy. A
+ * start costs as much as a hundred other tests, so tag a new test that uses it {@code slow}.
  *
  * <pre>
  * SparkJob.onBareSpark().jars(Build.allJar()).conf(lake.lakerail().conf()).run(Main.class).succeeded()
@@ -33,8 +33,6 @@ public final class SparkJob {
   private final StringBuilder defaults = new StringBuilder();
   private final List<String> options = new ArrayList<>();
   private final Map<String, String> environment = new HashMap<>();
-  private boolean exactClassPath;
-  private boolean writesClassArchive;
 
   private SparkJob(Path home) {
     this.home = home;
@@ -95,39 +93,21 @@ public final class SparkJob {
     return this;
   }
 
-  /**
-   * Leaves {@code extraClassPath} ahead of Spark's jars, where Spark puts it. Other jobs may have
-   * it behind them, so that they can start from a {@link ClassArchive}.
-   */
-  public SparkJob exactClassPath() {
-    exactClassPath = true;
-    return this;
-  }
-
-  /** Has this job write the class archive if there is none. It must have no extraClassPath. */
-  public SparkJob writesClassArchive() {
-    writesClassArchive = true;
-    return this;
-  }
-
   /** Submits a test class's {@code main}, which can use neither JUnit nor the emulator. */
   public Outcome run(Class<?> main, String... args) {
-    Optional<ClassArchive> archive = archive(Build.sparkJars());
+
     String spark = join(File.pathSeparator, Build.sparkJars().toArray(Path[]::new));
     List<String> command = new ArrayList<>();
     command.add(Path.of(System.getProperty("java.home"), "bin", "java").toString());
     command.add("@" + Build.checkout().resolve("config/test-jvm.args"));
-    command.addAll(jvmOptions(archive));
+
     command.add("-cp");
-    command.add(
-        archive.isPresent()
-            ? classPathOf(spark, extraClassPath(), folder.toString())
-            : classPathOf(extraClassPath(), folder.toString(), spark));
+    command.add(classPathOf(extraClassPath(), folder.toString(), spark));
     command.add("org.apache.spark.deploy.SparkSubmit");
     command.addAll(options);
     command.addAll(List.of("--class", main.getName(), TestClasses.JAR.toString()));
     command.addAll(List.of(args));
-    return start(command, "", archive);
+    return start(command, "");
   }
 
   /** The jar that {@link #run} submits. */
@@ -137,29 +117,12 @@ public final class SparkJob {
 
   /** Runs one of a distribution's commands: spark-submit, spark-sql or pyspark. */
   public Outcome launch(String program, String stdin, String... args) {
-    Optional<ClassArchive> archive = archive(List.of(home.resolve("jars")));
+
     List<String> command = new ArrayList<>();
     command.add(home.resolve("bin").resolve(program).toString());
-    if (archive.isPresent()) {
-      command.add("--driver-class-path");
-      command.add(classPathOf(home.resolve("jars/*").toString(), extraClassPath()));
-      conf.merge(
-          "spark.driver.extraJavaOptions",
-          String.join(" ", jvmOptions(archive)),
-          (inherited, added) -> inherited + " " + added);
-    }
     command.addAll(options);
     command.addAll(List.of(args));
-    return start(command, stdin, archive);
-  }
-
-  private Optional<ClassArchive> archive(List<Path> sparkJars) {
-    return ClassArchive.of(sparkJars)
-        .filter(archive -> !exactClassPath && (archive.exists() || writesClassArchive));
-  }
-
-  private static List<String> jvmOptions(Optional<ClassArchive> archive) {
-    return archive.map(a -> a.exists() ? a.optionsToUse() : a.optionsToWrite()).orElse(List.of());
+    return start(command, stdin);
   }
 
   private String extraClassPath() {
@@ -184,7 +147,7 @@ public final class SparkJob {
         .collect(Collectors.joining(File.pathSeparator));
   }
 
-  private Outcome start(List<String> command, String stdin, Optional<ClassArchive> archive) {
+  private Outcome start(List<String> command, String stdin) {
     try {
       Files.writeString(folder.resolve("spark-defaults.conf"), defaultsFile());
       Files.write(
@@ -196,9 +159,7 @@ public final class SparkJob {
     }
     ProcessBuilder process = new ProcessBuilder(command).directory(folder.toFile());
     process.environment().putAll(environment);
-    Outcome outcome = Outcome.of(process, stdin);
-    archive.ifPresent(ClassArchive::publish);
-    return outcome;
+    return Outcome.of(process, stdin);
   }
 
   private static String inheritedJvmOptions() {
