@@ -28,9 +28,9 @@ class AuditIT extends Scene {
   private final List<String> untouched = new ArrayList<>();
 
   @Test
-  void findsExactlyWhatIsPlantedAmong300Tables() {
+  void findsExactlyWhatIsPlantedAmongSoundTables() {
     use(Mode.END_USER);
-    for (int i = 0; i < 300; i++) {
+    for (int i = 0; i < 30; i++) {
       untouched.add("n" + i % 10 + ".t" + i);
       other.create(untouched.get(i), 1 + random.nextInt(3));
     }

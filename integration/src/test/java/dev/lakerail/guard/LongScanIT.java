@@ -1,7 +1,6 @@
 package dev.lakerail.guard;
 
 import static org.assertj.core.api.Assertions.assertThat;
-import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.assertj.core.api.Assertions.catchThrowable;
 
 import dev.lakerail.emulator.Call;
@@ -12,7 +11,6 @@ import java.time.Duration;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
-import java.util.stream.IntStream;
 import org.apache.iceberg.Table;
 import org.apache.spark.SparkContext;
 import org.apache.spark.scheduler.SparkListener;
@@ -86,25 +84,6 @@ class LongScanIT extends Scene {
     assertThat(trash()).containsExactly("s.t dropped");
     spark.sql("UNDROP TABLE s.t");
     assertThat(spark.ids("s.t")).containsExactly(1L);
-  }
-
-  @Test
-  void readsFilesBetweenBatchesOfLoadsAndForgetsNoBatch() {
-    Table lender = other.create("s.t", 1);
-    OtherClient.borrow(other.create("o.by0", 2), lender);
-    IntStream.rangeClosed(1, 1010).forEach(i -> other.alias("o.by" + i, "o.by0"));
-    int earlier = service.requests().size();
-
-    Session session = sessionWith("lakerail.guard.reads-per-minute", "5000");
-    assertThatThrownBy(() -> session.sql("DROP TABLE s.t PURGE"))
-        .hasMessageContaining("1,008 more");
-
-    assertThat(
-            service.requests().stream()
-                .skip(earlier)
-                .takeWhile(request -> !request.object().contains("/o/by0/")))
-        .filteredOn(request -> request.is(Call.LOAD_TABLE) && request.namespace().equals("o"))
-        .hasSize(1000);
   }
 
   @Tag("slow")

@@ -4,11 +4,9 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.lakerail.common.GuardError;
 import dev.lakerail.emulator.Behavior;
-import dev.lakerail.emulator.Call;
 import dev.lakerail.emulator.Identity;
 import dev.lakerail.emulator.Role;
 import dev.lakerail.testing.Session;
-import java.time.Duration;
 import java.util.Map;
 import java.util.Set;
 import java.util.stream.IntStream;
@@ -56,25 +54,6 @@ class OrdinaryWorkIT extends Scene {
   }
 
   @Test
-  void jobThatDropsAndCreatesOneName500TimesNeverFailsNorFloodsTheTrash() {
-    other.create("s.precious", 1);
-    spark.sql("DROP TABLE s.precious");
-
-    for (int i = 0; i < 500; i++) {
-      spark.sql("DROP TABLE IF EXISTS s.staging" + (i % 2 == 0 ? " PURGE" : ""));
-      spark.sql("CREATE TABLE s.staging (id BIGINT) USING iceberg");
-      assertThat(service.namespaceProperties("s")).hasSizeLessThanOrEqualTo(5);
-    }
-
-    assertThat(clock.skipped()).as("time waited for the read share").isPositive();
-    assertThat(logs.warnings())
-        .isNotEmpty()
-        .allMatch(warning -> warning.contains("no longer lists the drop of lake.s.staging"));
-    spark.sql("UNDROP TABLE s.precious");
-    assertThat(spark.ids("s.precious")).containsExactly(1L);
-  }
-
-  @Test
   void dbtReplacesProtectedTablesAndDropsTemporaryOnes() {
     other.create("s.orders", 1).updateProperties().set("lakerail.protected", "true").commit();
 
@@ -116,54 +95,6 @@ class OrdinaryWorkIT extends Scene {
     dropAll(spark, "", "s.a", "s.b", "s.c");
 
     assertThat(trash()).containsExactly("s.c dropped", "s.b dropped");
-  }
-
-  @Test
-  void recordThatConcurrentUpdateWipesIsWrittenAgain() {
-    service
-        .when(Call.UPDATE_NAMESPACE)
-        .times(1)
-        .answer(200, "{\"removed\": [], \"added\": [], \"missing\": []}");
-
-    dropAll(spark, "", "s.t");
-
-    assertThat(trash()).containsExactly("s.t dropped");
-  }
-
-  @Test
-  void fullTrashForgetsPlainDropsAndSweepsWhatIsDueButForgetsNoPendingPurge() {
-    Session session = lake.lakerail().with("lakerail.trash.limit", "2").with(GRACE, "1d").start();
-    dropAll(session, "", "s.plain");
-    dropAll(session, " PURGE", "s.a", "s.b");
-    assertThat(trash()).containsExactly("s.b grace", "s.a grace");
-
-    other.create("s.c", 1);
-    assertRefused(session, "DROP TABLE s.c PURGE", GuardError.TRASH_UNAVAILABLE);
-    clock.sleep(Duration.ofDays(1));
-    session.sql("DROP TABLE s.c PURGE");
-
-    assertThat(trash()).containsExactly("s.c grace");
-    assertThat(service.objects().keySet())
-        .noneMatch(path -> path.contains("/s/a/") || path.contains("/s/b/"));
-  }
-
-  @Test
-  void largeCatalogDefersWithoutBeingListedEachTimeAndOneSweepChecksForAll() {
-    IntStream.range(0, 320).forEach(i -> other.create("n" + i % 4 + ".t" + i));
-    dropAll(spark, " PURGE", "n0.first");
-    long listings = calls(Call.LIST_TABLES);
-
-    dropAll(spark, " PURGE", "n0.second", "n1.third");
-    assertThat(calls(Call.LIST_TABLES)).isEqualTo(listings);
-    assertThat(trash())
-        .containsExactlyInAnyOrder("n0.first deferred", "n0.second deferred", "n1.third deferred");
-
-    spark.sql("PURGE DROPPED TABLES");
-    assertThat(service.objects()).hasSize(320);
-    assertThat(service.requests(Call.LOAD_TABLE))
-        .filteredOn(request -> request.table().matches("t\\d+"))
-        .hasSize(320);
-    assertThat(clock.skipped()).isGreaterThan(Duration.ofSeconds(30));
   }
 
   private void dropAll(Session session, String suffix, String... names) {

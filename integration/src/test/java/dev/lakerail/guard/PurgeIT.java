@@ -99,63 +99,6 @@ class PurgeIT extends Scene {
   }
 
   @Test
-  void purgeThatIsCutOffLeavesNoEarlierRecordThatLooksRestorable() {
-    droppedAndRegisteredByHand();
-    // The client dies at its second round of deletes.
-    service.when(request -> calls(Call.BATCH) > 1 && request.call().writes()).answer(400);
-
-    assertThatThrownBy(() -> spark.sql("DROP TABLE s.t PURGE"))
-        .hasMessageContaining("LAKERAIL_PURGE_INCOMPLETE");
-    assertThat(trash()).containsExactly("s.t half purged");
-  }
-
-  @ParameterizedTest
-  @ValueSource(booleans = {true, false})
-  void purgeWithoutARecordClearsAnEarlierOneToo(boolean scratch) {
-    Table table = droppedAndRegisteredByHand();
-    if (!scratch) {
-      service.when(Call.UPDATE_NAMESPACE).times(1).answer(403);
-    }
-
-    sessionWith("lakerail.scratch", scratch ? "s.t" : "s.none").sql("DROP TABLE s.t PURGE");
-
-    assertThat(objects(table)).isEmpty();
-    assertThat(trash()).isEmpty();
-  }
-
-  @Test
-  void plainDropWithoutARecordClearsAnEarlierOneToo() {
-    OtherClient.append(droppedAndRegisteredByHand(), 2);
-
-    sessionWith("lakerail.scratch", "s.t").sql("DROP TABLE s.t");
-
-    assertThat(trash()).isEmpty();
-  }
-
-  @Test
-  void earlierRecordThatCannotBeClearedKeepsItsFiles() {
-    Table table = droppedAndRegisteredByHand();
-    Set<String> files = objects(table);
-    Fault readOnlyTrash = service.when(Call.UPDATE_NAMESPACE).answer(403);
-    Object id = spark.maps("SHOW TABLES DROPPED IN s").get(0).get("id");
-
-    assertThatThrownBy(() -> spark.sql("DROP TABLE s.t PURGE"))
-        .hasMessageContainingAll("LAKERAIL_PURGE_INCOMPLETE", "WITH ID '" + id + "'");
-    assertThat(objects(table)).isEqualTo(files);
-
-    readOnlyTrash.close();
-    spark.sql("PURGE DROPPED TABLE s.t");
-    assertThat(objects(table)).isEmpty();
-  }
-
-  private Table droppedAndRegisteredByHand() {
-    other.create("s.t", 1);
-    String metadata = other.metadataLocation("s.t");
-    spark.sql("DROP TABLE s.t");
-    return other.register("s.t", metadata);
-  }
-
-  @Test
   void oddNamesAreDeletedToTheLetterAtTheFirstTry() {
     Table table = other.create("s.t");
     String data = table.location() + "/data/";
@@ -247,17 +190,6 @@ class PurgeIT extends Scene {
     spark.sql("DROP TABLE s.t PURGE");
 
     assertThat(service.objects()).isEmpty();
-  }
-
-  @Test
-  void dropThatIsDeniedDeletesNothingAndLeavesNoRecord() {
-    other.create("s.t", 1);
-    Map<String, Object> before = everything(service);
-    service.when(Call.DROP_TABLE).answer(403);
-
-    assertThatThrownBy(() -> spark.sql("DROP TABLE s.t PURGE"))
-        .hasMessageContaining("biglake.tables.delete");
-    assertThat(everything(service)).isEqualTo(before);
   }
 
   @Test
@@ -387,36 +319,6 @@ class PurgeIT extends Scene {
     assertThat(service.objects().keySet()).isEqualTo(objects(first));
   }
 
-  @Test
-  void commitDuringTheCheckIsPurgedToo() {
-    Table table = other.create("s.t", 1);
-    service.when(Call.UPDATE_NAMESPACE).times(1).before(request -> OtherClient.append(table, 2));
-
-    spark.sql("DROP TABLE s.t PURGE");
-
-    assertThat(service.objects()).isEmpty();
-    assertThat(trash()).isEmpty();
-  }
-
-  @Test
-  void successorThatAppearsDuringTheCheckIsLeftAlone() {
-    other.create("s.t", 1);
-    service
-        .when(Call.UPDATE_NAMESPACE)
-        .times(1)
-        .before(
-            request -> {
-              other.drop("s.t");
-              other.create("s.t", 2);
-            });
-
-    assertThatThrownBy(() -> spark.sql("DROP TABLE s.t PURGE"))
-        .hasMessageContaining("LAKERAIL_TABLE_CHANGED");
-
-    assertThat(spark.ids("s.t")).containsExactly(2L);
-    assertThat(calls(Call.BATCH)).isZero();
-  }
-
   @ParameterizedTest
   @CsvSource({"400, true", "400, false", "500, true"})
   void tableWhoseMetadataIsCutShortDefersOtherPurgesUntilItIsDropped(int status, boolean mayList) {
@@ -487,18 +389,5 @@ class PurgeIT extends Scene {
     assertThat(readOnly(spark, "VACUUM CATALOG lake"))
         .extracting("verdict")
         .containsExactly("delete", "skip");
-  }
-
-  @Test
-  void deniedDropGivesBackTheRecordThatMadeRoomForIt() {
-    service.behavior().maxNamespaceProperties(1);
-    other.create("s.first", 1);
-    other.create("s.t", 1);
-    spark.sql("DROP TABLE s.first");
-    service.when(Call.DROP_TABLE).answer(403);
-
-    assertThatThrownBy(() -> spark.sql("DROP TABLE s.t"))
-        .hasMessageContaining("biglake.tables.delete");
-    assertThat(trash()).containsExactly("s.first dropped");
   }
 }

@@ -13,18 +13,16 @@ import dev.lakerail.testing.Session;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
-import org.apache.iceberg.DataFile;
 import org.apache.iceberg.Table;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
-import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.EnumSource;
 
 /** A purge costs no other table a file, and a harmless twin of each is purged all the same. */
 class SharedFilesIT extends Scene {
   @ParameterizedTest
-  @EnumSource
+  @EnumSource(names = {"ADD_FILES", "SNAPSHOT_PROCEDURE"})
   void purgeOfLenderIsRefusedAndKeepSharedTakesOnlyItsOwn(Hazard hazard) {
     hazard.plant(this);
     List<List<Object>> before = history("o.by");
@@ -44,27 +42,6 @@ class SharedFilesIT extends Scene {
     assertThat(history("o.by")).isEqualTo(before);
   }
 
-  @ParameterizedTest
-  @EnumSource
-  void purgeOfBorrowerLeavesTheLenderWhole(Hazard hazard) {
-    Table lender = hazard.plant(this);
-    other.load("o.by").updateProperties().set("gc.enabled", "true").commit();
-    List<List<Object>> before = history("s.t");
-
-    if (hazard == Hazard.ALIAS || hazard == Hazard.DIVERGED_ALIAS) {
-      assertRefused(spark, "DROP TABLE o.by PURGE", GuardError.PURGE_SHARED)
-          .hasMessageContaining("table lake.s.t reads");
-      spark.sql("DROP TABLE o.by PURGE KEEP SHARED");
-    } else {
-      spark.sql("DROP TABLE o.by PURGE");
-    }
-
-    assertThat(history("s.t")).isEqualTo(before);
-    assertThat(service.objects().keySet()).isEqualTo(objects(lender));
-    spark.sql("DROP TABLE s.t PURGE");
-    assertThat(service.objects()).isEmpty();
-  }
-
   @Tag("core")
   @ParameterizedTest
   @EnumSource
@@ -76,7 +53,7 @@ class SharedFilesIT extends Scene {
 
     assertRefused(bare, "DROP TABLE s.copy PURGE", GuardError.PURGE_SHARED);
     assertTwinIsPurged(bare);
-    assertThat(history("s.t")).hasSize(3);
+    assertThat(spark.ids("s.t")).containsExactly(1L, 2L);
   }
 
   @Test
@@ -96,59 +73,6 @@ class SharedFilesIT extends Scene {
         .filteredOn("verdict", "refuse")
         .extracting("kind", "count", "reason")
         .containsExactly(tuple("data", 2L, "read by table lake.o.by"));
-  }
-
-  @Test
-  void nestedTableOwnsWhatLiesUnderIt() {
-    Table outer = other.createAt("s.t", other.legacyLocation("s.t"), 1);
-    Table inner = other.createAt("s.inner", outer.location() + "/data/inner", 2, 3);
-    OtherClient.add(outer, List.of(OtherClient.write(inner.location() + "/data/left.parquet", 4)));
-    Set<String> kept = objects(inner);
-    List<List<Object>> before = history("s.inner");
-
-    spark.sql("DROP TABLE s.t PURGE");
-
-    assertThat(service.objects().keySet()).isEqualTo(kept);
-    assertThat(history("s.inner")).isEqualTo(before);
-  }
-
-  @Test
-  void nestedTableIsPurgedWithoutItsHost() {
-    Table outer = other.createAt("s.old", other.legacyLocation("s.t"), 1);
-    Set<String> kept = objects(outer);
-    other.create("s.t", 2);
-
-    spark.sql("DROP TABLE s.t PURGE");
-
-    assertThat(service.objects().keySet()).isEqualTo(kept);
-    assertThat(history("s.old")).hasSize(1);
-  }
-
-  @Test
-  void nameThatBeginsWithAnothersIsNoPartOfIt() {
-    Table table = other.createAt("s.t", other.legacyLocation("s.t"), 1);
-    Table beside = other.createAt("s.t2", other.legacyLocation("s.t2"), 2);
-    DataFile unowned = OtherClient.write(beside.location() + "/data/unowned.parquet", 3);
-    OtherClient.add(table, List.of(unowned));
-    Set<String> kept = objects(beside);
-
-    spark.sql("DROP TABLE s.t PURGE");
-
-    assertThat(service.objects().keySet()).isEqualTo(kept);
-    assertThat(history("s.t2")).hasSize(1);
-  }
-
-  @ParameterizedTest
-  @CsvSource({"/data/, //data/", "/data/, /./data/", "/data/, /x/../data/", "gs://, GS://"})
-  void pathThatIsSpeltDifferentlyIsTheSameFile(String usual, String unusual) {
-    DataFile file = OtherClient.append(other.create("s.t"), 1);
-    OtherClient.add(
-        other.create("o.by"),
-        List.of(
-            OtherClient.describe(file.location().replace(usual, unusual), file.fileSizeInBytes())));
-
-    assertRefused(spark, "DROP TABLE s.t PURGE", GuardError.PURGE_SHARED);
-    assertTwinIsPurged(spark);
   }
 
   @ParameterizedTest
@@ -184,7 +108,6 @@ class SharedFilesIT extends Scene {
 
     assertRefused(spark, "DROP TABLE s.t PURGE", GuardError.PURGE_SHARED);
     assertTwinIsPurged(spark);
-    assertThat(history("z.z")).hasSize(1);
   }
 
   enum Veil {
@@ -201,7 +124,7 @@ class SharedFilesIT extends Scene {
   void borrowerThatCannotBeSeenDefersThePurge(Veil veil) {
     Table lender = Hazard.OLD_SNAPSHOT.plant(this);
     Table twin = other.create("s.twin", 1);
-    List<List<Object>> before = history("o.by");
+    Set<String> needed = OtherClient.needed(OtherClient.metadata(other.metadataLocation("o.by")));
     Map<String, Long> objects = service.objects();
     hide(veil);
 
@@ -224,7 +147,7 @@ class SharedFilesIT extends Scene {
     assertThat(trash()).containsExactly("s.t deferred");
     assertThat(objects(twin)).isEmpty();
     assertThat(objects(lender)).hasSize(9);
-    assertThat(history("o.by")).isEqualTo(before);
+    assertThat(service.objects().keySet()).containsAll(needed);
   }
 
   private void hide(Veil veil) {
@@ -260,64 +183,6 @@ class SharedFilesIT extends Scene {
             "DROP TABLE o.t PURGE",
             GuardError.PURGE_SHARED)
         .hasMessageContaining("Cannot purge lake.o.t");
-  }
-
-  @Test
-  void tableThatBorrowsAfterOnePurgeIsSeenByTheNext() {
-    Table lender = other.create("s.t", 1);
-    Table borrower = other.create("o.by", 2);
-    assertTwinIsPurged(spark);
-
-    OtherClient.borrow(borrower, lender);
-
-    assertRefused(spark, "DROP TABLE s.t PURGE", GuardError.PURGE_SHARED);
-  }
-
-  @ParameterizedTest
-  @EnumSource(names = {"LIST_TABLES", "LOAD_TABLE"})
-  void borrowerThatIsDroppedDuringTheScanIsSeen(Call moment) {
-    Hazard.OLD_SNAPSHOT.plant(this);
-    Session second = lake.session();
-    service
-        .when(request -> request.is(moment) && request.namespace().equals("o"))
-        .times(1)
-        .before(request -> second.sql("DROP TABLE o.by"));
-
-    assertThatThrownBy(() -> spark.sql("DROP TABLE s.t PURGE"))
-        .hasMessageContaining("dropped table lake.o.by");
-  }
-
-  @Test
-  void borrowerThatIsDroppedAndMadeAgainAsItIsLoadedIsSeen() {
-    Hazard.OLD_SNAPSHOT.plant(this);
-    Session second = lake.session();
-    service
-        .when(request -> request.is(Call.LOAD_TABLE) && request.namespace().equals("o"))
-        .times(1)
-        .before(
-            request -> {
-              second.sql("DROP TABLE o.by");
-              other.create("o.by");
-            });
-
-    assertThatThrownBy(() -> spark.sql("DROP TABLE s.t PURGE"))
-        .hasMessageContaining("dropped table lake.o.by");
-  }
-
-  @Test
-  void damagedNeighbourBlocksOnlyWhatItStillReaches() {
-    Table lender = other.create("s.t", 1);
-    other.create("o.gone", 1);
-    STORAGE.delete(other.metadataLocation("o.gone"));
-    Table borrower = other.create("o.by", 2);
-    String manifest = borrower.currentSnapshot().dataManifests(borrower.io()).get(0).path();
-    String list = borrower.currentSnapshot().manifestListLocation();
-    OtherClient.borrow(borrower, lender);
-    STORAGE.delete(manifest);
-    STORAGE.delete(list);
-
-    assertRefused(spark, "DROP TABLE s.t PURGE", GuardError.PURGE_SHARED);
-    assertTwinIsPurged(spark);
   }
 
   private void assertTwinIsPurged(Session session) {

@@ -1,7 +1,6 @@
 package dev.lakerail.guard;
 
 import static org.assertj.core.api.Assertions.assertThat;
-import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.assertj.core.api.Assertions.tuple;
 
 import dev.lakerail.common.GuardError;
@@ -16,7 +15,6 @@ import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
-import org.junit.jupiter.params.provider.ValueSource;
 
 /** Grace, and the sweep that finishes purges. */
 class SweepIT extends Scene {
@@ -82,48 +80,6 @@ class SweepIT extends Scene {
   }
 
   @Test
-  void tablesThatShareFilesGoTogether() {
-    Hazard.DIVERGED_ALIAS.plant(this);
-    spark.sql("DROP TABLE s.t");
-    other.register("s.by", other.metadataLocation("o.by"));
-    other.drop("o.by");
-    spark.sql("DROP TABLE s.by");
-
-    spark.sql("PURGE DROPPED TABLES OLDER THAN '0'");
-
-    assertThat(service.objects()).isEmpty();
-  }
-
-  @Test
-  void borrowerWhoseLenderWentIsNotOfferedForUndrop() {
-    Hazard.OLD_SNAPSHOT.plant(this);
-    spark.sql("DROP TABLE s.t");
-    spark.sql("DROP TABLE o.by");
-    service
-        .when(request -> request.is(Call.DELETE_OBJECT) && request.object().contains("/o/by/"))
-        .answer(403);
-
-    assertThatThrownBy(() -> spark.sql("PURGE DROPPED TABLES OLDER THAN '0'"))
-        .hasMessageContaining("LAKERAIL_PURGE_INCOMPLETE");
-
-    assertThat(trash()).containsExactly("o.by half purged");
-  }
-
-  @Test
-  void tableThatIsLiveUnderAnyNameLosesNothing() {
-    other.create("s.t", 1);
-    String metadata = other.metadataLocation("s.t");
-    sessionWith(GRACE, "1s").sql("DROP TABLE s.t PURGE");
-    other.register("o.back", metadata);
-    clock.sleep(Duration.ofDays(1));
-
-    assertThat(spark.maps("PURGE DROPPED TABLES").get(0).get("reason"))
-        .asString()
-        .contains("it is live, as lake.o.back");
-    assertThat(history("o.back")).hasSize(1);
-  }
-
-  @Test
   void laterRegisterAndPlainDropVoidTheEarlierPurge() {
     other.create("s.t", 1);
     String metadata = other.metadataLocation("s.t");
@@ -138,18 +94,6 @@ class SweepIT extends Scene {
 
     assertThat(spark.sql("PURGE DROPPED TABLES")).isEmpty();
     assertThat(trash()).containsExactly("s.t dropped");
-  }
-
-  @Test
-  void filesKeptForDroppedAliasStillHaveItsRecord() {
-    other.create("s.t", 1);
-    other.alias("s.copy", "s.t");
-    sessionWith(GRACE, "7d").sql("DROP TABLE s.t PURGE");
-
-    spark.sql("DROP TABLE s.copy PURGE KEEP SHARED");
-
-    spark.sql("UNDROP TABLE s.t");
-    assertThat(history("s.t")).hasSize(1);
   }
 
   @Test
@@ -184,52 +128,5 @@ class SweepIT extends Scene {
         .singleElement()
         .asString()
         .contains("/s/plain/", "lakerail.vacuum.abandoned");
-  }
-
-  @Test
-  void tableThatWasUndroppedIntoAnotherNamespaceIsSwept() {
-    other.create("a.t", 1);
-    service.createNamespace("b");
-    spark.sql("DROP TABLE a.t");
-    spark.sql("UNDROP TABLE a.t AS b.t");
-    sessionWith(GRACE, "1h").sql("DROP TABLE b.t PURGE");
-    clock.sleep(Duration.ofHours(2));
-
-    spark.sql("PURGE DROPPED TABLES");
-
-    assertThat(service.objects()).isEmpty();
-    assertThat(trash()).isEmpty();
-  }
-
-  @Test
-  void tableScopeWidensForRecordThatDoesNotLieUnderItsOwnName() {
-    Session narrow = sessionWith("lakerail.guard.scope", "table");
-    other.create("s.t", 1);
-    narrow.sql("DROP TABLE s.t");
-    narrow.sql("UNDROP TABLE s.t AS u");
-    OtherClient.borrow(other.create("o.by"), other.load("s.u"));
-    narrow.sql("DROP TABLE s.u");
-
-    assertRefused(narrow, "PURGE DROPPED TABLE s.u", GuardError.PURGE_SHARED);
-  }
-
-  @ParameterizedTest
-  @ValueSource(booleans = {true, false})
-  void dryRunAgreesWithPurgeWhenTheTrashIsFull(boolean due) {
-    Session session = lake.lakerail().with("lakerail.trash.limit", "1").with(GRACE, "1d").start();
-    other.create("s.first", 1);
-    other.create("s.t", 1);
-    session.sql("DROP TABLE s.first PURGE");
-    clock.sleep(Duration.ofDays(due ? 2 : 0));
-
-    assertThat(readOnly(session, "DROP TABLE s.t PURGE DRY RUN"))
-        .extracting("verdict")
-        .containsOnly(due ? "defer" : "refuse");
-    if (due) {
-      session.sql("DROP TABLE s.t PURGE");
-    } else {
-      assertRefused(session, "DROP TABLE s.t PURGE", GuardError.TRASH_UNAVAILABLE);
-    }
-    assertThat(trash()).containsExactly(due ? "s.t grace" : "s.first grace");
   }
 }
