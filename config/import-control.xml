@@ -63,7 +63,7 @@
       <allow pkg="dev\.lakerail\.(storage|guard\.trash)" regex="true"/>
     </subpackage>
     <subpackage name="audit">
-      <allow pkg="dev\.lakerail\.guard\.(trash|references)" regex="true"/>
+      <allow pkg="dev\.lakerail\.guard\.(rules|trash|references)" regex="true"/>
     </subpackage>
   </subpackage>
 

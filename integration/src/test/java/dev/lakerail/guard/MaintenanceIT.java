@@ -13,12 +13,9 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
-import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.locks.LockSupport;
-import java.util.function.Function;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
-import org.apache.iceberg.DataFile;
 import org.apache.iceberg.Table;
 import org.apache.iceberg.common.DynFields;
 import org.apache.iceberg.exceptions.ValidationException;
@@ -175,51 +172,6 @@ class MaintenanceIT extends Scene {
     assertThat(calls(Call.LIST_TABLES)).isZero();
   }
 
-  @Test
-  void callsOnLargeScopeShareOneScanAndStillSeeNewTables() {
-    for (int i = 0; i < 20; i++) {
-      other.create("o.t" + i);
-    }
-    other.create("s.first", 1, 2);
-    Table second = other.create("s.second", 1);
-    List<DataFile> files = OtherClient.dataFiles(second);
-    OtherClient.truncate(second);
-    OtherClient.append(second, 2);
-    Session job = sessionWith("lakerail.guard.reads-per-minute", "20");
-
-    job.sql(EXPIRE, "s.first");
-    OtherClient.add(other.create("o.newcomer"), files);
-    assertThat(job.maps(EXPIRE, "s.second").get(0))
-        .containsEntry("deleted_data_files_count", 0L)
-        .containsEntry("deleted_manifest_lists_count", 2L);
-
-    assertThat(service.requests(Call.LOAD_TABLE))
-        .filteredOn(request -> request.table().equals("t0"))
-        .hasSize(1);
-    assertThat(logs.from("dev.lakerail.guard")).anyMatch(line -> line.contains("shared scan"));
-  }
-
-  @Test
-  void callsThatWaitTogetherShareOneListing() {
-    List<String> tables = List.of("s.a", "s.b", "s.c", "s.d");
-    tables.forEach(table -> other.create(table, 1, 2));
-    Function<String, CompletableFuture<List<Map<String, Object>>>> expire =
-        table ->
-            CompletableFuture.supplyAsync(
-                () -> sessionWith("lakerail.guard.reads-per-minute", "10").maps(EXPIRE, table),
-                task -> new Thread(task).start());
-    expire.apply("s.a").join();
-    long listings = calls(Call.LIST_TABLES);
-    // The first listing is held up until the other two calls wait behind it.
-    service.when(Call.LIST_TABLES).times(1).before(request -> awaitCallsInSharedScan(3));
-
-    assertThat(tables.stream().skip(1).map(expire).collect(Collectors.toList()))
-        .allSatisfy(
-            call ->
-                assertThat(call.join().get(0)).containsEntry("deleted_manifest_lists_count", 1L));
-    assertThat(calls(Call.LIST_TABLES) - listings).as("two runs of two listings").isEqualTo(4);
-  }
-
   private static void awaitCallsInSharedScan(int count) {
     Instant deadline = Instant.now().plusSeconds(100);
     while (Instant.now().isBefore(deadline)
@@ -235,11 +187,11 @@ class MaintenanceIT extends Scene {
   }
 
   @Test
-  void deferredMaintenanceExpiresWarnsOnceAndLeavesTheFilesToVacuum() {
+  void inALargeCatalogTheProceduresExpireAndLeaveTheFilesToVacuumWhateverTheOldSettingSays() {
     Session job =
         lake.lakerail()
             .with("lakerail.guard.reads-per-minute", "10")
-            .with("lakerail.maintenance.unchecked", "defer")
+            .with("lakerail.maintenance.unchecked", "scan")
             .start();
     other.create("s.a", 1, 2);
     other.create("s.b", 1, 2);
@@ -251,7 +203,7 @@ class MaintenanceIT extends Scene {
     assertThat(other.load("s.b").snapshots()).hasSize(1);
     assertThat(service.objects().keySet()).containsAll(files);
     assertThat(calls(Call.LIST_TABLES)).isZero();
-    assertThat(logs.warnings()).singleElement().asString().contains("VACUUM CATALOG lake");
+    assertThat(logs.warnings()).filteredOn(line -> line.contains("VACUUM CATALOG lake")).hasSize(2);
     clock.sleep(Duration.ofDays(4));
     assertThat(spark.maps("VACUUM CATALOG lake").get(0)).containsEntry("count", 2L);
   }

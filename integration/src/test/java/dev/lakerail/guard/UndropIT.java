@@ -165,8 +165,9 @@ class UndropIT extends Scene {
 
     assertThat(spark.maps("PURGE DROPPED TABLES OLDER THAN '0'"))
         .extracting("verdict")
-        .containsExactly("refuse");
+        .containsExactly("defer");
     assertThat(history("s.t")).hasSize(1);
+    assertThat(trash()).isEmpty();
   }
 
   @Test

@@ -223,7 +223,11 @@ class VacuumIT extends Scene {
     assertThat(rows)
         .filteredOn("verdict", "keep")
         .extracting("name")
-        .containsExactly("lake.s.ahead", "lake.s.list");
+        .containsExactly("lake.s.list");
+    assertThat(rows)
+        .filteredOn("verdict", "skip")
+        .extracting("name")
+        .containsExactly("lake.s.ahead");
     assertThat(service.objects().keySet()).containsAll(orphans);
     assertThat(objects(healthy)).noneMatch(path -> path.contains("orphan"));
   }

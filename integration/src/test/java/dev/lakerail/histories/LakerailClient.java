@@ -4,7 +4,6 @@ import dev.lakerail.common.Engine;
 import dev.lakerail.guard.Guard;
 import dev.lakerail.names.MappedCatalog;
 import dev.lakerail.names.NamespaceMap;
-import dev.lakerail.service.ChangedNames;
 import dev.lakerail.service.Service;
 import java.io.Serializable;
 import java.lang.reflect.InvocationTargetException;
@@ -15,8 +14,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.UUID;
 import java.util.function.Supplier;
-import org.apache.iceberg.common.DynFields;
-import org.apache.iceberg.shaded.com.github.benmanes.caffeine.cache.Cache;
 import org.apache.iceberg.util.SerializableFunction;
 
 /** Lakerail without Spark: its guard over the real REST client and storage client. */
@@ -32,18 +29,8 @@ final class LakerailClient {
     private final String key = UUID.randomUUID().toString();
     private final Map<Object, Object> changedNames = new HashMap<>();
 
-    /** The names that a JVM has changed are static, so each client gets its own while it runs. */
     void during(Runnable turn) {
-      Map<Object, Object> shared =
-          DynFields.builder()
-              .hiddenImpl(ChangedNames.class, "CHANGED_AT_NANOS")
-              .<Cache<Object, Object>>buildStatic()
-              .get()
-              .asMap();
-      shared.clear();
-      shared.putAll(changedNames);
       turn.run();
-      changedNames.putAll(shared);
     }
   }
 

@@ -15,6 +15,16 @@ public enum GuardError implements ErrorCode {
       "Another table, live or restorable, reads some of the table's files. Nothing was changed.",
       "`PURGE DRY RUN` lists the files. `PURGE KEEP SHARED` deletes only the others, and a plain"
           + " `DROP TABLE` deletes none."),
+  NOT_OWN_FOLDER(
+      "The table's folder is not this catalog's alone: it lies outside every namespace's location,"
+          + " another catalog has registered it, or BigQuery manages it. Nothing was changed.",
+      "A plain `DROP TABLE` keeps the files. If no other catalog needs them, set the table property"
+          + " `lakerail.owner` to this catalog's warehouse."),
+  REF_LOST(
+      "Another client made a tag or branch just as an expiry committed, and the service removed it"
+          + " with its snapshot. No file of the table was deleted.",
+      "Follow the message to get the ref back. The table property `lakerail.lost-refs` stops the"
+          + " table's clean-ups until you unset it."),
   PURGE_UNCHECKED(
       "The reference check could not be done: the scope is too large for one statement, part of it"
           + " can't be read, or it kept changing. No file was deleted.",

@@ -29,11 +29,6 @@ public final class GuardSettings {
     REFUSE
   }
 
-  public enum WhenTooLarge {
-    SCAN,
-    DEFER
-  }
-
   private static final String NEVER = "never";
 
   private static final Setting<Mode> MODE =
@@ -95,14 +90,6 @@ public final class GuardSettings {
           .defaultValue("100")
           .doc("How many dropped tables a namespace remembers.");
 
-  private static final Setting<WhenTooLarge> MAINTENANCE_UNCHECKED =
-      Setting.choice("lakerail.maintenance.unchecked", WhenTooLarge.class)
-          .defaultValue("scan")
-          .doc(
-              "What `expire_snapshots` and `remove_orphan_files` do where the scope is too large to"
-                  + " check at once. `scan`: share one full scan for an hour. `defer`: commit the"
-                  + " expiry, delete nothing, warn once, and leave the files to VACUUM.");
-
   private static final Setting<Duration> VACUUM_RETAIN =
       Setting.of("lakerail.vacuum.retain", Durations.EXPECTED_DAYS, Durations::atLeastOneDay)
           .defaultValue("7d")
@@ -151,7 +138,6 @@ public final class GuardSettings {
           SHARED,
           UNCHECKED,
           TRASH_LIMIT,
-          MAINTENANCE_UNCHECKED,
           VACUUM_RETAIN,
           VACUUM_ORPHAN_AGE,
           VACUUM_DROPPED,
@@ -167,7 +153,7 @@ public final class GuardSettings {
   public final WhenShared whenShared;
   public final WhenUnchecked whenUnchecked;
   public final int trashLimit;
-  public final WhenTooLarge whenTooLarge;
+
   public final Duration vacuumRetain;
   public final Duration orphanAge;
   public final Optional<Duration> vacuumDropped;
@@ -187,7 +173,7 @@ public final class GuardSettings {
     whenShared = SHARED.value(properties);
     whenUnchecked = UNCHECKED.value(properties);
     trashLimit = TRASH_LIMIT.value(properties);
-    whenTooLarge = MAINTENANCE_UNCHECKED.value(properties);
+
     vacuumRetain = VACUUM_RETAIN.value(properties);
     orphanAge = VACUUM_ORPHAN_AGE.value(properties);
     vacuumDropped = VACUUM_DROPPED.value(properties);

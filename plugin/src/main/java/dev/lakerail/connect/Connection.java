@@ -91,6 +91,7 @@ public final class Connection {
             hadoopConf,
             key(settings, identity, properties),
             identity.principal(),
+            warehouse,
             route.resource().filter(CatalogResource::isFederated).isPresent());
 
     ConfigResponse config =

@@ -2,6 +2,7 @@ package dev.lakerail.connect;
 
 import dev.lakerail.common.ConnectError;
 import dev.lakerail.config.StockKeys;
+import dev.lakerail.config.Warehouse;
 import dev.lakerail.rest.Call;
 import dev.lakerail.rest.CredentialsRoute;
 import dev.lakerail.rest.Permissions;
@@ -56,6 +57,7 @@ final class RestService implements Service {
   private final FileIO callerStorage;
   private final String key;
   private final String principal;
+  private final Warehouse warehouse;
   private final boolean federated;
   private final String uri;
   private final String prefix;
@@ -66,7 +68,9 @@ final class RestService implements Service {
       @Nullable Object hadoopConf,
       String key,
       String principal,
+      Warehouse warehouse,
       boolean federated) {
+    this.warehouse = warehouse;
     this.federated = federated;
     this.uri = properties.getOrDefault(StockKeys.URI, "");
     this.prefix = properties.getOrDefault(StockKeys.PREFIX, "");
@@ -91,6 +95,16 @@ final class RestService implements Service {
   @Override
   public String principal() {
     return principal;
+  }
+
+  @Override
+  public Warehouse warehouse() {
+    return warehouse;
+  }
+
+  @Override
+  public String catalogId() {
+    return prefix.isEmpty() ? warehouse.toString() : prefix;
   }
 
   @Override

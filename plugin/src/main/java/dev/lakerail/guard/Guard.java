@@ -111,7 +111,10 @@ public final class Guard {
     TableIdentifier stored = toService(table);
     Wiring wiring = wiring();
     NamespaceState state = wiring.trash.read(Names.namespaceOf(stored));
-    return wiring.undrop(state.find(stored, id, names), toService(as)).run(state);
+    return wiring
+        .undrop(state.find(stored, id, names), toService(as))
+        .run(
+            state, restored -> wiring.registration().markIfForeign(toService(as), restored, state));
   }
 
   /** Purges what is due, and with {@code olderThan} the plain drops of that age too. */

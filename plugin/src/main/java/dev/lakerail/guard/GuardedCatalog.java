@@ -9,39 +9,28 @@ import dev.lakerail.guard.rules.Operation;
 import dev.lakerail.guard.rules.Protection;
 import dev.lakerail.guard.rules.Verdict;
 import dev.lakerail.guard.trash.NamespaceState;
-import dev.lakerail.guard.trash.Trash;
 import dev.lakerail.guard.trash.TrashRecord;
 import dev.lakerail.names.Names;
 import dev.lakerail.names.NamespaceMap;
-import dev.lakerail.service.ChangedNames;
 import dev.lakerail.service.ForwardingCatalog;
 import dev.lakerail.service.Listings;
 import dev.lakerail.service.Service;
 import java.util.ArrayList;
-import java.util.Collections;
 import java.util.LinkedHashMap;
-import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.Supplier;
-import org.apache.iceberg.HasTableOperations;
-import org.apache.iceberg.Schema;
 import org.apache.iceberg.Table;
-import org.apache.iceberg.TableMetadata;
 import org.apache.iceberg.catalog.Catalog;
 import org.apache.iceberg.catalog.Namespace;
 import org.apache.iceberg.catalog.TableIdentifier;
 import org.apache.iceberg.exceptions.NamespaceNotEmptyException;
 import org.apache.iceberg.exceptions.NoSuchNamespaceException;
-import org.apache.iceberg.relocated.com.google.common.base.Splitter;
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
 
 /** The guard as an Iceberg catalog. Nothing that is called at this layer deletes a file. */
 final class GuardedCatalog extends ForwardingCatalog {
-  private static final Logger LOG = LoggerFactory.getLogger(GuardedCatalog.class);
 
   private final NamespaceMap map;
   private final Names names;
@@ -65,12 +54,6 @@ final class GuardedCatalog extends ForwardingCatalog {
   }
 
   @Override
-  public TableBuilder buildTable(TableIdentifier identifier, Schema schema) {
-    ChangedNames.add(map.toService(identifier));
-    return super.buildTable(identifier, schema);
-  }
-
-  @Override
   public boolean dropTable(TableIdentifier identifier) {
     return dropTable(identifier, true);
   }
@@ -85,48 +68,33 @@ final class GuardedCatalog extends ForwardingCatalog {
           ? !wiring.get().drop(Operation.DROP, map.toService(identifier), Set.of()).isEmpty()
           : super.dropTable(identifier, purge);
     } finally {
-      ChangedNames.add(map.toService(identifier));
       invalidateTable(identifier);
     }
   }
 
   @Override
   public Table registerTable(TableIdentifier identifier, String metadataFileLocation) {
-    return registered(identifier, super.registerTable(identifier, metadataFileLocation));
+    return register(
+        identifier,
+        metadataFileLocation,
+        () -> super.registerTable(identifier, metadataFileLocation));
   }
 
   @Override
   public Table registerTable(
       TableIdentifier identifier, String metadataFileLocation, boolean overwrite) {
-    return registered(identifier, super.registerTable(identifier, metadataFileLocation, overwrite));
+    return register(
+        identifier,
+        metadataFileLocation,
+        () -> super.registerTable(identifier, metadataFileLocation, overwrite));
   }
 
-  private Table registered(TableIdentifier identifier, Table table) {
-    ChangedNames.add(map.toService(identifier));
-    if (guards(identifier.namespace())) {
-      cleanUpRecords(
-          map.toService(identifier), ((HasTableOperations) table).operations().current());
-    }
-    return table;
-  }
-
-  /** A record is in the table's new namespace, or in the one that its location is named after. */
-  private void cleanUpRecords(TableIdentifier table, TableMetadata metadata) {
-    Set<String> namespaces = new LinkedHashSet<>(List.of(Names.namespaceOf(table)));
-    List<String> segments = Splitter.on('/').omitEmptyStrings().splitToList(metadata.location());
-    List<String> above =
-        segments.subList(Math.max(2, segments.size() - 3), Math.max(2, segments.size() - 1));
-    if (Collections.disjoint(namespaces, above)) {
-      namespaces.addAll(above);
-    }
-    for (String namespace : namespaces) {
-      try {
-        Trash trash = wiring.get().trash;
-        trash.cleanUpAfterRegister(trash.read(namespace), metadata);
-      } catch (RuntimeException e) {
-        LOG.debug("Cannot read the trash of {}. A stale record there is harmless.", namespace, e);
-      }
-    }
+  private Table register(
+      TableIdentifier identifier, String metadataFile, Supplier<Table> register) {
+    // Iceberg has its own words for a missing argument.
+    return identifier != null && metadataFile != null && guards(identifier.namespace())
+        ? wiring.get().registration().register(map.toService(identifier), metadataFile, register)
+        : register.get();
   }
 
   @Override

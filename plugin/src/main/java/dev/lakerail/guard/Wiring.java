@@ -9,9 +9,9 @@ import dev.lakerail.guard.audit.Audit;
 import dev.lakerail.guard.files.ManifestReader;
 import dev.lakerail.guard.files.TableFiles;
 import dev.lakerail.guard.maintenance.AbandonedFolders;
-import dev.lakerail.guard.maintenance.Maintenance;
-import dev.lakerail.guard.maintenance.MaintenanceCheck;
-import dev.lakerail.guard.maintenance.TableVacuumer;
+import dev.lakerail.guard.maintenance.CleanupCheck;
+import dev.lakerail.guard.maintenance.ProcedureCall;
+import dev.lakerail.guard.maintenance.TableCleanup;
 import dev.lakerail.guard.maintenance.Vacuum;
 import dev.lakerail.guard.purge.DropCommand;
 import dev.lakerail.guard.purge.DropExecutor;
@@ -21,7 +21,9 @@ import dev.lakerail.guard.purge.Sweep;
 import dev.lakerail.guard.purge.SweepCheck;
 import dev.lakerail.guard.purge.TargetLoader;
 import dev.lakerail.guard.purge.TrashSpace;
+import dev.lakerail.guard.references.OwnerCheck;
 import dev.lakerail.guard.references.ReferenceCheck;
+import dev.lakerail.guard.references.Registration;
 import dev.lakerail.guard.references.Scanner;
 import dev.lakerail.guard.references.SharedState;
 import dev.lakerail.guard.restore.Undrop;
@@ -60,6 +62,8 @@ final class Wiring {
   private final Time time;
   private final Scanner scanner;
   private final ReferenceCheck references;
+  private final TrashListing trashListing;
+  private final OwnerCheck owners;
 
   Wiring(GuardSettings settings, Service service, Names names, Engine engine, Time time) {
     this.settings = settings;
@@ -79,6 +83,8 @@ final class Wiring {
     this.scanner =
         new Scanner(metered, names, manifestReader, settings.readsPerMinute, progress, time);
     this.references = new ReferenceCheck(metered, names, tableFiles);
+    this.trashListing = new TrashListing(metered, names, progress);
+    this.owners = new OwnerCheck(service, trashListing);
   }
 
   /** No rows if there is no such table. */
@@ -86,7 +92,7 @@ final class Wiring {
     Policy policy = Policy.of(settings, options);
     Policy ofSweep = Policy.of(settings, Sets.intersection(options, Set.of(PurgeOption.DRY_RUN)));
     TargetLoader loader = new TargetLoader(service, names);
-    PurgeCheck check = new PurgeCheck(scanner, references, tableFiles, policy, time);
+    PurgeCheck check = new PurgeCheck(scanner, references, owners, tableFiles, policy, time);
     NewRecords records =
         new NewRecords(check, policy, service.principal(), engine.connectedUser(), time);
     DropCommand command =
@@ -107,7 +113,7 @@ final class Wiring {
 
   Sweep sweep(Policy policy) {
     return new Sweep(
-        new SweepCheck(service, names, tableFiles, references, policy, time),
+        new SweepCheck(service, names, tableFiles, references, owners, policy, time),
         scanner,
         new Trash(metered, names, log, settings.trashLimit),
         trash,
@@ -118,35 +124,35 @@ final class Wiring {
   }
 
   TrashListing trashListing() {
-    return new TrashListing(metered, names, progress);
+    return trashListing;
+  }
+
+  Registration registration() {
+    return new Registration(
+        service,
+        names,
+        trash,
+        trashListing,
+        reads ->
+            SharedState.of(service).readRateLimiter.hasRoom(reads, settings.readsPerMinute, time));
   }
 
   Undrop undrop(TrashRecord record, TableIdentifier as) {
     return new Undrop(service, names, trash, log, record, as);
   }
 
-  Maintenance maintenance(Set<PurgeOption> options) {
+  ProcedureCall maintenance(Set<PurgeOption> options) {
     Policy policy = Policy.of(settings, options);
-    return new Maintenance(
-        service, names, tableFiles, maintenanceCheck(service, policy), log, progress, policy, time);
+    return new ProcedureCall(service, names, cleanup(service, policy), scanner, log, policy, time);
   }
 
   Vacuum vacuum(Policy policy, Consumer<TableIdentifier> expired) {
-    TableVacuumer tables =
-        new TableVacuumer(
-            metered,
-            names,
-            tableFiles,
-            maintenanceCheck(metered, policy),
-            log,
-            progress,
-            policy,
-            time);
-    return new Vacuum(scanner, tables, expired, names, log, policy, time);
+    return new Vacuum(
+        metered, scanner, cleanup(metered, policy), progress, expired, names, log, policy, time);
   }
 
   AbandonedFolders abandonedFolders(Policy policy) {
-    return new AbandonedFolders(service, names, references, log, progress, policy, time);
+    return new AbandonedFolders(service, names, references, owners, log, progress, policy, time);
   }
 
   Audit audit(@Nullable String onlyNamespace) {
@@ -154,7 +160,15 @@ final class Wiring {
         metered, names, scanner, tableFiles, progress, settings, time.now(), onlyNamespace);
   }
 
-  private MaintenanceCheck maintenanceCheck(Service reads, Policy policy) {
-    return new MaintenanceCheck(reads, scanner, references, trash, policy, time);
+  private TableCleanup cleanup(Service reads, Policy policy) {
+    return new TableCleanup(
+        reads,
+        names,
+        tableFiles,
+        owners,
+        new CleanupCheck(reads, references, trash, policy, time),
+        progress,
+        policy,
+        time);
   }
 }

@@ -1,6 +1,7 @@
 package dev.lakerail.service;
 
 import dev.lakerail.common.Time;
+import dev.lakerail.config.Warehouse;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
@@ -60,6 +61,16 @@ public final class MeteredService implements Service {
   @Override
   public String principal() {
     return service.principal();
+  }
+
+  @Override
+  public Warehouse warehouse() {
+    return service.warehouse();
+  }
+
+  @Override
+  public String catalogId() {
+    return service.catalogId();
   }
 
   @Override

@@ -37,6 +37,19 @@ public final class ReadRateLimiter {
     }
   }
 
+  /** Whether so many reads could be made now without a wait. */
+  public boolean hasRoom(int reads, int perMinute, Time time) {
+    if (!turn.tryLock()) {
+      return false;
+    }
+    try {
+      return spent.stream().filter(at -> time.since(at).compareTo(WINDOW) < 0).count() + reads
+          <= perMinute;
+    } finally {
+      turn.unlock();
+    }
+  }
+
   private void waitForRoom(int perMinute, Time time) {
     while (!spent.isEmpty()) {
       Duration wait = WINDOW.minus(time.since(spent.getFirst()));

@@ -1,5 +1,6 @@
 package dev.lakerail.service;
 
+import dev.lakerail.config.Warehouse;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -25,6 +26,12 @@ public interface Service {
 
   /** Who the caller is, as far as the credentials tell. Makes no request. */
   String principal();
+
+  /** The catalog's warehouse, in the form that the user gave. */
+  Warehouse warehouse();
+
+  /** The same for all clients of one catalog, however they spell its warehouse. */
+  String catalogId();
 
   Page namespaces(@Nullable String pageToken);
 
@@ -64,6 +71,15 @@ public interface Service {
 
   /** False for "no such table". If it is not known whether the drop took effect, this throws. */
   boolean drop(TableIdentifier table);
+
+  /**
+   * Takes back a register. The name may have changed hands since, and a drop takes no precondition.
+   */
+  default void dropIfStill(TableIdentifier table, String uuid) {
+    if (tryLoad(table).filter(now -> now.metadata().uuid().equals(uuid)).isPresent()) {
+      drop(table);
+    }
+  }
 
   LoadedTable register(TableIdentifier table, String metadataLocation);
 

@@ -33,6 +33,7 @@ import org.apache.iceberg.StaticTableOperations;
 import org.apache.iceberg.Table;
 import org.apache.iceberg.TableMetadata;
 import org.apache.iceberg.TableMetadataParser;
+import org.apache.iceberg.catalog.Catalog;
 import org.apache.iceberg.catalog.Namespace;
 import org.apache.iceberg.catalog.TableIdentifier;
 import org.apache.iceberg.inmemory.InMemoryCatalog;
@@ -43,7 +44,8 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * A catalog named {@code lake} with its storage, the real guard in front of it, and what other
- * clients can do to it. They write real Iceberg metadata and manifests, and empty data files.
+ * clients can do to it. They write real Iceberg metadata and manifests, and data files of ten
+ * zeros.
  */
 public final class FakeLake {
   public static final Names NAMES = new Names("lake", NamespaceMap.from(Map.of()));
@@ -54,17 +56,33 @@ public final class FakeLake {
   private static final AtomicLong NEXT_FOLDER = new AtomicLong(1_000_000_000_000_000L);
   private static @Nullable FakeLake twoTables;
 
-  /** Iceberg stamps snapshots with the system's time, so this starts just after that. */
-  public final ManualClock clock = new ManualClock(Instant.now().plus(Duration.ofMinutes(10)));
-
+  public final ManualClock clock;
   public final Calls calls = new Calls();
-  public final MemoryFileIO storage = new MemoryFileIO(clock);
-  public final FakeService service = new FakeService(calls, storage);
+  public final MemoryFileIO storage;
+  public final FakeService service;
   public final Map<String, String> settings = new HashMap<>();
-  public final Guard guard =
-      new Guard("lake", () -> settings, new InMemoryCatalog(), service, ENGINE, clock);
+  public final Guard guard;
 
+  /** Iceberg stamps snapshots with the system's time, so the clock starts just after that. */
   private FakeLake() {
+    this(new ManualClock(Instant.now().plus(Duration.ofMinutes(10))), null, null);
+  }
+
+  private FakeLake(
+      ManualClock clock, @Nullable MemoryFileIO bucket, @Nullable FakeService catalog) {
+    this.clock = clock;
+    this.storage = bucket == null ? new MemoryFileIO(clock) : bucket;
+    this.service = new FakeService(calls, storage, catalog);
+    Catalog stock =
+        new InMemoryCatalog() {
+          @Override
+          public Table registerTable(TableIdentifier name, String metadataFile) {
+            LoadedTable loaded = service.register(name, metadataFile);
+            return new BaseTable(
+                new StaticTableOperations(loaded.metadata(), loaded.io()), name.toString());
+          }
+        };
+    this.guard = new Guard("lake", () -> settings, stock, service, ENGINE, clock);
     forgetCalls();
   }
 
@@ -88,6 +106,7 @@ public final class FakeLake {
     copy.storage.copyFrom(storage);
     copy.settings.putAll(settings);
     copy.service.tables.putAll(service.tables);
+    copy.service.warehouse = service.warehouse;
     copy.service.mostProperties = service.mostProperties;
     service.namespaces.forEach(
         (name, properties) ->
@@ -192,7 +211,7 @@ public final class FakeLake {
   /** Also writes the file, unless it is there. */
   public DataFile dataFile(String path) {
     if (!storage.newInputFile(path).exists()) {
-      storage.put(path);
+      storage.put(path, new byte[10]);
     }
     return DataFiles.builder(PartitionSpec.unpartitioned())
         .withPath(path)
@@ -205,6 +224,26 @@ public final class FakeLake {
   /** A drop and a register, the only rename that the service has. */
   public void rename(String from, String to) {
     service.tables.put(id(to), service.tables.remove(id(from)));
+  }
+
+  /**
+   * Another Lakerail catalog on the same bucket and clock, with one empty namespace, {@code dev}.
+   */
+  public FakeLake secondCatalog() {
+    FakeLake second = new FakeLake(clock, storage, null);
+    second.service.warehouse = "bl://projects/p/catalogs/dev";
+    second.service.namespaces.put("dev", new ConcurrentHashMap<>(Map.of("location", "gs://b/dev")));
+    return second;
+  }
+
+  /** Another client of this catalog, with calls and a read share of its own. */
+  public FakeLake inAnotherJvm() {
+    return new FakeLake(clock, storage, service);
+  }
+
+  /** {@code register_table}, through Lakerail. */
+  public void register(String name, String metadataFile) {
+    guard.catalog().registerTable(id(name), metadataFile);
   }
 
   /** A plain drop by Lakerail in another JVM, of which this one hears nothing. */

@@ -1,5 +1,6 @@
 package dev.lakerail.guard;
 
+import dev.lakerail.config.Warehouse;
 import dev.lakerail.guard.files.StoragePaths;
 import dev.lakerail.names.Names;
 import dev.lakerail.service.LoadedTable;
@@ -29,8 +30,8 @@ import org.jspecify.annotations.Nullable;
  * The service in memory. Tests act as other clients by changing its fields, which makes no call.
  */
 public final class FakeService implements Service {
-  public final Map<String, Map<String, String>> namespaces = new ConcurrentSkipListMap<>();
-  public final Map<TableIdentifier, TableMetadata> tables = new ConcurrentHashMap<>();
+  public final Map<String, Map<String, String>> namespaces;
+  public final Map<TableIdentifier, TableMetadata> tables;
 
   /** The namespaces whose listings say that they may be incomplete. */
   public final Set<String> unreachable = ConcurrentHashMap.newKeySet();
@@ -38,12 +39,17 @@ public final class FakeService implements Service {
   /** How many properties a namespace takes. */
   public volatile int mostProperties = Integer.MAX_VALUE;
 
+  public volatile String warehouse = "bl://projects/p/catalogs/lake";
+
   private final String key = UUID.randomUUID().toString();
   private final Calls calls;
   private final MemoryFileIO storage;
   private final MemoryFileIO watchedStorage;
 
-  FakeService(Calls calls, MemoryFileIO storage) {
+  /** Shares the tables and namespaces of {@code same}, if that is given. */
+  FakeService(Calls calls, MemoryFileIO storage, @Nullable FakeService same) {
+    this.namespaces = same == null ? new ConcurrentSkipListMap<>() : same.namespaces;
+    this.tables = same == null ? new ConcurrentHashMap<>() : same.tables;
     this.calls = calls;
     this.storage = storage;
     this.watchedStorage = storage.watchedBy(calls);
@@ -57,6 +63,16 @@ public final class FakeService implements Service {
   @Override
   public String principal() {
     return "etl@example.com";
+  }
+
+  @Override
+  public Warehouse warehouse() {
+    return Warehouse.parse(warehouse);
+  }
+
+  @Override
+  public String catalogId() {
+    return warehouse;
   }
 
   @Override
@@ -116,7 +132,7 @@ public final class FakeService implements Service {
           requirements.forEach(requirement -> requirement.validate(base));
           TableMetadata.Builder next = TableMetadata.buildFrom(base);
           updates.forEach(update -> update.applyTo(next));
-          return store(table, next.build());
+          return updates.isEmpty() ? base : store(table, next.build());
         });
   }
 

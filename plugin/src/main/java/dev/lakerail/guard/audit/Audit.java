@@ -5,7 +5,10 @@ import dev.lakerail.config.GuardSettings;
 import dev.lakerail.guard.files.TableFiles;
 import dev.lakerail.guard.references.Scan;
 import dev.lakerail.guard.references.ScanResult;
+import dev.lakerail.guard.references.ScannedTable;
 import dev.lakerail.guard.references.Scanner;
+import dev.lakerail.guard.rules.Facts;
+import dev.lakerail.guard.rules.Ownership;
 import dev.lakerail.guard.trash.NamespaceState;
 import dev.lakerail.guard.trash.TrashRecord;
 import dev.lakerail.names.Names;
@@ -22,6 +25,7 @@ import java.util.Queue;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import org.apache.iceberg.catalog.TableIdentifier;
 import org.jspecify.annotations.Nullable;
 
@@ -71,6 +75,7 @@ public final class Audit {
       // Throws for a misspelt namespace, which would otherwise look clean.
       service.namespaceProperties(onlyNamespace);
     }
+    Map<TableIdentifier, Facts> loadedFacts = new ConcurrentHashMap<>();
     Map<TableIdentifier, Long> large = new ConcurrentHashMap<>();
     ScanResult scan =
         scanner
@@ -81,11 +86,21 @@ public final class Audit {
                   if (size >= MetadataSize.LARGE) {
                     large.put(table, size);
                   }
+                  if (covers(table)) {
+                    loadedFacts.put(
+                        table,
+                        new Facts(table, names, service.warehouse()).metadata(loaded.metadata()));
+                  }
                   return Optional.empty();
                 })
-            .run();
+            .run()
+            .latest();
     scan.failures.forEach(failure -> findings.add(Finding.unreadable(failure)));
     large.forEach(this::reportLarge);
+    reportForeign(loadedFacts, scan);
+    scan.tables.stream()
+        .filter(table -> table.damagedFile != null && covers(table.table))
+        .forEach(this::reportDamaged);
     scan.unloadable.stream().filter(this::covers).forEach(this::reportUnloadable);
     List<NamespaceState> namespaces =
         scan.namespaces.values().stream()
@@ -137,6 +152,40 @@ public final class Audit {
                     + " FROM STORAGE brings it back while the bucket still keeps it. The statement"
                     + " drops the table instead, and keeps its files.")
             .statement("DROP TABLE " + names.table(table)));
+  }
+
+  private void reportDamaged(ScannedTable table) {
+    String name = names.table(table.table);
+    findings.add(
+        new Finding(
+                Finding.Kind.DAMAGED_TABLE,
+                name,
+                "One of its manifests or manifest lists is missing or damaged, so some of its"
+                    + " snapshots can't be read whole, and its unused files stay. The statement"
+                    + " brings the file back while the bucket still keeps a good copy.")
+            .other(table.damagedFile)
+            .statement("RESTORE TABLE " + name + " FROM STORAGE"));
+  }
+
+  private void reportForeign(Map<TableIdentifier, Facts> tables, ScanResult scan) {
+    List<String> folders =
+        scan.namespaces.values().stream()
+            .flatMap(state -> Stream.ofNullable(state.folder))
+            .collect(Collectors.toList());
+    tables.forEach(
+        (table, facts) -> {
+          facts.otherCatalogs(scan.otherCatalogs.getOrDefault(facts.folder(), List.of()));
+          // A namespace that could not be read may hold the table's folder.
+          Ownership.objection(scan.failures.isEmpty() ? facts.namespaceFolders(folders) : facts)
+              .ifPresent(
+                  why ->
+                      findings.add(
+                          new Finding(
+                                  Finding.Kind.NOT_OWN_FOLDER,
+                                  names.table(table),
+                                  "This catalog deletes none of its files: " + why + ".")
+                              .other(facts.folder())));
+        });
   }
 
   private void reportTrash(NamespaceState state, ScanResult scan) {

@@ -61,6 +61,7 @@ final class SharingAudit {
       near.removeIf(
           other ->
               !other.isLive()
+                  || other.isLaterState()
                   || other.table.toString().compareTo(table.table.toString()) <= 0
                   || !eitherIsCovered(table, other));
       if (!near.isEmpty()) {
@@ -81,6 +82,7 @@ final class SharingAudit {
   private void reportNested(ScannedTable outer) {
     for (ScannedTable inner : scan.referencingInto(outer.folder)) {
       if (inner.isLive()
+          && !inner.isLaterState()
           && inner.folder.startsWith(outer.folder)
           && !inner.folder.equals(outer.folder)
           && eitherIsCovered(inner, outer)) {

@@ -18,8 +18,10 @@ public final class ManifestRead implements Serializable {
 
   /** Takes the files of one manifest, and then the outcome of its reading. */
   public interface Listener extends Consumer<StoredFile> {
-    /** The manifest is missing if it was not found and there is no failure. */
-    void finish(boolean found, @Nullable String failure);
+    void finish(Condition condition);
+
+    /** Storage failed, so the manifest may be whole. */
+    void fail(String cause);
   }
 
   private final FileIO io;
@@ -38,27 +40,26 @@ public final class ManifestRead implements Serializable {
   }
 
   long fileCount() {
-    return fileCount;
+    return Math.max(0, fileCount);
   }
 
   void run(Listener listener) {
-    boolean found;
+    Condition condition;
     try {
-      found =
+      condition =
           MetadataFiles.readManifest(
               io,
-              path,
-              size,
+              new StoredManifest(FileKind.MANIFEST, path, size, fileCount),
               file -> {
                 if (!isIgnored(file)) {
                   listener.accept(file);
                 }
               });
     } catch (RuntimeException e) {
-      listener.finish(false, Text.cause(e));
+      listener.fail(Text.cause(e));
       return;
     }
-    listener.finish(found, null);
+    listener.finish(condition);
   }
 
   private boolean isIgnored(StoredFile file) {
@@ -87,7 +88,7 @@ public final class ManifestRead implements Serializable {
     private final ArrayList<FileKind> kinds = new ArrayList<>();
     private final ArrayList<String> paths = new ArrayList<>();
     private final ArrayList<Long> sizes = new ArrayList<>();
-    private boolean found;
+    private Condition condition = Condition.MISSING;
     private @Nullable String failure;
 
     @Override
@@ -98,8 +99,12 @@ public final class ManifestRead implements Serializable {
     }
 
     @Override
-    public void finish(boolean wasFound, @Nullable String cause) {
-      found = wasFound;
+    public void finish(Condition found) {
+      condition = found;
+    }
+
+    @Override
+    public void fail(String cause) {
       failure = cause;
     }
 
@@ -107,7 +112,11 @@ public final class ManifestRead implements Serializable {
       for (int i = 0; i < paths.size(); i++) {
         listener.accept(new StoredFile(kinds.get(i), paths.get(i), sizes.get(i)));
       }
-      listener.finish(found, failure);
+      if (failure == null) {
+        listener.finish(condition);
+      } else {
+        listener.fail(failure);
+      }
     }
   }
 }

@@ -97,6 +97,10 @@ public final class StoragePaths {
     return name.matches() ? Long.parseLong(name.group(1)) : -1;
   }
 
+  public static boolean isMetadataFile(String path) {
+    return path.endsWith(".metadata.json") || path.endsWith(".metadata.json.gz");
+  }
+
   private static final Pattern METADATA_FILE =
       Pattern.compile("v?(\\d{1,18})\\b.*\\.?metadata\\.json(\\.gz)?");
 

@@ -39,10 +39,11 @@ public final class TableFiles {
   /**
    * Gives the files, from many threads and some more than once.
    *
-   * @return false if a manifest or manifest list is missing, so that what it named is unknown
+   * @return false if a manifest or manifest list is missing or damaged, so that what it named is
+   *     unknown
    */
   public boolean walk(TableMetadata metadata, FileIO io, Consumer<StoredFile> files) {
-    List<String> lists = MetadataFiles.manifestLists(metadata);
+    List<StoredManifest> lists = MetadataFiles.manifestLists(metadata);
     MetadataFiles.namedBy(metadata).forEach(files);
     return walk(lists, io, ConcurrentHashMap.newKeySet(), files).isEmpty();
   }
@@ -50,32 +51,38 @@ public final class TableFiles {
   /**
    * Gives the manifest lists, their manifests and those manifests' files.
    *
-   * @param seenManifests manifests to leave out, to which this adds those that it reads
-   * @return the lists and manifests that are missing
+   * @param seenManifests lists and manifests to leave out, to which this adds those that it reads
+   * @return the lists and manifests that are missing or damaged
    */
   public SortedSet<String> walk(
-      Collection<String> lists, FileIO io, Set<String> seenManifests, Consumer<StoredFile> files) {
-    SortedSet<String> missing = new ConcurrentSkipListSet<>();
+      Collection<StoredManifest> lists,
+      FileIO io,
+      Set<String> seenManifests,
+      Consumer<StoredFile> files) {
+    SortedSet<String> unsound = new ConcurrentSkipListSet<>();
     Map<ManifestRead, ManifestRead.Listener> reads =
         Collections.synchronizedMap(new LinkedHashMap<>());
     Consumer<StoredManifest> addRead =
         manifest -> {
           if (seenManifests.add(manifest.path)) {
             reads.put(
-                new ManifestRead(io, manifest, List.of()), listener(manifest, files, missing));
+                new ManifestRead(io, manifest, List.of()), listener(manifest, files, unsound));
           }
         };
     Parallel.forEach(
         lists,
-        list ->
-            MetadataFiles.readList(io, list, addRead)
-                .ifPresentOrElse(files, () -> missing.add(list)));
+        list -> {
+          if (seenManifests.add(list.path)
+              && MetadataFiles.readList(io, list, addRead, files) != Condition.WHOLE) {
+            unsound.add(list.path);
+          }
+        });
     manifestReader.read(reads);
-    return missing;
+    return unsound;
   }
 
   private static ManifestRead.Listener listener(
-      StoredManifest manifest, Consumer<StoredFile> files, Set<String> missing) {
+      StoredManifest manifest, Consumer<StoredFile> files, Set<String> unsound) {
     return new ManifestRead.Listener() {
       @Override
       public void accept(StoredFile file) {
@@ -83,14 +90,18 @@ public final class TableFiles {
       }
 
       @Override
-      public void finish(boolean found, @Nullable String failure) {
-        if (failure != null) {
-          throw new IllegalStateException(failure);
-        } else if (found) {
+      public void finish(Condition condition) {
+        if (condition != Condition.MISSING) {
           files.accept(manifest);
-        } else {
-          missing.add(manifest.path);
         }
+        if (condition != Condition.WHOLE) {
+          unsound.add(manifest.path);
+        }
+      }
+
+      @Override
+      public void fail(String cause) {
+        throw new IllegalStateException(cause);
       }
     };
   }

@@ -5,6 +5,7 @@ import dev.lakerail.common.Parallel;
 import dev.lakerail.common.Progress;
 import dev.lakerail.common.Text;
 import dev.lakerail.common.Time;
+import dev.lakerail.config.Warehouse;
 import dev.lakerail.guard.files.FileKind;
 import dev.lakerail.guard.files.FileSet;
 import dev.lakerail.guard.files.FolderListing;
@@ -15,7 +16,9 @@ import dev.lakerail.guard.files.TableFolder;
 import dev.lakerail.guard.files.Tally;
 import dev.lakerail.guard.purge.Deletion;
 import dev.lakerail.guard.references.FolderOwners;
+import dev.lakerail.guard.references.OwnerCheck;
 import dev.lakerail.guard.references.ReferenceCheck;
+import dev.lakerail.guard.references.Scan;
 import dev.lakerail.guard.references.ScanResult;
 import dev.lakerail.guard.rules.DeletionRules;
 import dev.lakerail.guard.rules.Facts;
@@ -50,6 +53,8 @@ public final class AbandonedFolders {
   private static final int FOLDERS_AT_ONCE = 8;
 
   private final FileIO io;
+  private final Warehouse warehouse;
+  private final OwnerCheck owners;
   private final boolean federated;
   private final Names names;
   private final ReferenceCheck references;
@@ -63,12 +68,15 @@ public final class AbandonedFolders {
       Service service,
       Names names,
       ReferenceCheck references,
+      OwnerCheck owners,
       AuditLog log,
       Progress.Factory progress,
       Policy policy,
       Time time) {
     // No token is vended for a folder that no table has.
     this.io = service.callerStorage();
+    this.warehouse = service.warehouse();
+    this.owners = owners;
     this.federated = service.isFederated();
     this.names = names;
     this.references = references;
@@ -103,22 +111,23 @@ public final class AbandonedFolders {
         objects::show);
   }
 
-  void clean(ScanResult scan, VacuumReport report) {
+  void clean(Scan running, VacuumReport report) {
+    ScanResult scan = running.result();
     if (!scan.failures.isEmpty()) {
       return;
     }
-    FolderOwners owners = new FolderOwners(scan);
+    FolderOwners inUse = new FolderOwners(scan);
     Map<String, Runnable> work = new TreeMap<>();
     Map<String, Tally> abandoned = new TreeMap<>();
     listed.forEach(
         (namespace, folders) -> {
           String namespaceFolder = Objects.requireNonNull(namespace.folder);
           for (TableFolder folder : folders) {
-            if (owners.isAbandoned(folder, namespaceFolder)
+            if (inUse.isAbandoned(folder, namespaceFolder)
                 && scan.referencingInto(folder.path).isEmpty()
                 && folder.isOfATable(namespaceFolder)) {
               abandoned.put(folder.path, folder.tableFiles);
-              work.put(folder.path, () -> clean(folder, namespace, scan, report));
+              work.put(folder.path, () -> clean(folder, namespace, running, report));
             } else if (folder.markedAt() != null && !policy.isDryRun() && !federated) {
               work.put(folder.path, () -> removeMarker(folder));
             }
@@ -147,19 +156,21 @@ public final class AbandonedFolders {
     }
   }
 
-  private void clean(
-      TableFolder seen, NamespaceState namespace, ScanResult scan, VacuumReport report) {
+  private void clean(TableFolder seen, NamespaceState namespace, Scan scan, VacuumReport report) {
     TableIdentifier table =
         TableIdentifier.of(
             namespace.name, seen.tableName(Objects.requireNonNull(namespace.folder)));
-    NamespaceState now = scan.namespaces.get(namespace.name);
+    NamespaceState now = scan.result().namespaces.get(namespace.name);
     Facts facts =
-        new Facts(table, names).federated(federated).namespace(now == null ? null : now.properties);
+        new Facts(table, names, warehouse)
+            .federated(federated)
+            .namespace(now == null ? null : now.properties);
     readMetadata(seen, facts);
+    owners.addMarkers(facts.abandonedFolder(seen), io);
     TableFolder folder = seen;
-    if (DeletionRules.needsFiles(
-        Operation.REMOVE_ABANDONED, facts.abandonedFolder(seen), policy, time.now())) {
-      facts.check(references.check(scan, seen.path, io, other -> false));
+    if (DeletionRules.needsFiles(Operation.REMOVE_ABANDONED, facts, policy, time.now())) {
+      facts.check(
+          scan.checkLatest(latest -> references.check(latest, seen.path, io, other -> false)));
       // Listed again, since a recovery may have removed the marker or restored files by now.
       folder = new TableFolder(seen.path);
       facts.files(listFiles(folder)).abandonedFolder(folder);

@@ -1,7 +1,10 @@
 package dev.lakerail.guard.maintenance;
 
 import dev.lakerail.common.GuardError;
-import dev.lakerail.service.ChangedNames;
+import dev.lakerail.common.Text;
+import dev.lakerail.guard.files.MetadataFiles;
+import dev.lakerail.guard.rules.LostRefs;
+import dev.lakerail.names.Names;
 import dev.lakerail.service.Service;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
@@ -68,8 +71,8 @@ final class Expiry {
   /** Commits the plan's changes. If another client commits first, the expiry is planned again. */
   static Expiry commit(
       Service service,
+      Names names,
       TableIdentifier table,
-      String name,
       TableMetadata loaded,
       UnaryOperator<TableMetadata> plan) {
     TableMetadata base = loaded;
@@ -85,16 +88,65 @@ final class Expiry {
             service.commit(table, requirements(base, planned.changes()), planned.changes()));
       } catch (CommitFailedException e) {
         base = service.load(table).metadata();
-        if (attempt == ATTEMPTS || !base.uuid().equals(loaded.uuid())) {
-          ChangedNames.add(table);
-          throw GuardError.TABLE_CHANGED.exception(
-              e,
-              "Cannot expire the snapshots of %s: another client has replaced the table, or keeps"
-                  + " committing to it. Nothing was changed. Try again.",
-              name);
+        requireSameTable(loaded, base, names.table(table));
+        if (attempt == ATTEMPTS) {
+          throw changed(names.table(table), "keeps committing to it");
         }
       }
     }
+  }
+
+  static void requireSameTable(TableMetadata first, TableMetadata now, String name) {
+    if (!now.uuid().equals(first.uuid())) {
+      throw changed(name, "has replaced the table");
+    }
+  }
+
+  private static RuntimeException changed(String name, String how) {
+    return GuardError.TABLE_CHANGED.exception(
+        "Cannot clean up %s: another client %s. Nothing was changed. Try again.", name, how);
+  }
+
+  /**
+   * The answer's metadata log shows whether a commit came in between, and that commit's file shows
+   * its refs.
+   */
+  void requireNoLostRefs(Service service, Names names, TableIdentifier table, FileIO io) {
+    String previous =
+        committed && !stored.previousFiles().isEmpty()
+            ? Iterables.getLast(stored.previousFiles()).file()
+            : null;
+    if (previous == null || previous.equals(before.metadataFileLocation())) {
+      return;
+    }
+    TableMetadata justBefore =
+        MetadataFiles.metadata(io, previous)
+            .orElseThrow(
+                () ->
+                    new IllegalStateException(
+                        "its metadata file "
+                            + previous
+                            + " is gone, and may have shown a new tag or branch"));
+    Set<String> lost = LostRefs.among(before, justBefore, stored);
+    if (lost.isEmpty()) {
+      return;
+    }
+    String hold = "";
+    try {
+      service.commit(
+          table,
+          List.of(new UpdateRequirement.AssertTableUUID(stored.uuid())),
+          List.of(new MetadataUpdate.SetProperties(Map.of(LostRefs.PROPERTY, previous))));
+    } catch (RuntimeException e) {
+      hold =
+          " That property could not be set ("
+              + Text.cause(e)
+              + "), so act before the next clean-up.";
+    }
+    throw GuardError.REF_LOST.exception(
+        "The expiry of %s has removed the tag or branch %s, which another client made just before"
+            + " its commit. No file was deleted. %s.%s",
+        names.table(table), Text.some(lost), LostRefs.wayBack(names, table, previous), hold);
   }
 
   /**

@@ -1,14 +1,15 @@
 package dev.lakerail.guard.maintenance;
 
-import dev.lakerail.common.Parallel;
 import dev.lakerail.guard.files.ExternalFolders;
 import dev.lakerail.guard.files.FileKind;
 import dev.lakerail.guard.files.FileSet;
 import dev.lakerail.guard.files.FolderListing;
 import dev.lakerail.guard.files.MetadataFiles;
+import dev.lakerail.guard.files.MetadataFolder;
 import dev.lakerail.guard.files.PathHashSet;
 import dev.lakerail.guard.files.StoragePaths;
 import dev.lakerail.guard.files.StoredFile;
+import dev.lakerail.guard.files.StoredManifest;
 import dev.lakerail.guard.files.TableFiles;
 import dev.lakerail.guard.files.Tally;
 import dev.lakerail.guard.rules.OrphanRules;
@@ -36,31 +37,49 @@ final class UnusedFiles {
   final FileSet expired = new FileSet();
   final FileSet orphans = new FileSet();
 
-  /** Files that the table reads and that the listing lacks. */
+  /** Files that the table reads and that are missing, damaged or of another length. */
   final Tally missing = new Tally();
 
-  /** The missing manifests and manifest lists of the snapshots that stay, and of the expired. */
-  final SortedSet<String> missingOfKept = new TreeSet<>();
+  /**
+   * The missing or damaged manifests and manifest lists of the snapshots that stay, and of the
+   * expired.
+   */
+  final SortedSet<String> unsoundOfKept = new TreeSet<>();
 
-  final SortedSet<String> missingOfExpired = new TreeSet<>();
+  final SortedSet<String> unsoundOfExpired = new TreeSet<>();
   final ExternalFolders external;
-
-  /** A metadata file in the folder with a higher version than the catalog's. */
-  @Nullable String newerMetadata;
 
   private UnusedFiles(String folder) {
     this.folder = folder;
     this.external = new ExternalFolders(folder);
   }
 
-  /** With no search, no orphans are looked for. */
+  /** With no search, no orphans are looked for. {@code listed} spares it one listing. */
   static UnusedFiles find(
-      TableFiles tableFiles, Expiry expiry, FileIO io, @Nullable OrphanSearch search) {
+      TableFiles tableFiles,
+      Expiry expiry,
+      FileIO io,
+      @Nullable OrphanSearch search,
+      @Nullable MetadataFolder listed) {
     UnusedFiles unused = new UnusedFiles(StoragePaths.folder(expiry.stored.location()));
     if (search != null || !expiry.expiredIds.isEmpty()) {
-      unused.new Finder(expiry, search).run(tableFiles, io);
+      unused.new Finder(expiry, search).run(tableFiles, io, listed);
     }
     return unused;
+  }
+
+  /** Why the orphans may not be orphans, as a clause. */
+  @Nullable String doubtAboutOrphans(String table) {
+    if (!unsoundOfKept.isEmpty()) {
+      return unsoundOfKept.first()
+          + " is missing or damaged, and may name them; RESTORE TABLE "
+          + table
+          + " FROM STORAGE may bring it back";
+    }
+    return unsoundOfExpired.isEmpty()
+        ? null
+        : unsoundOfExpired.first()
+            + " of an expired snapshot is missing or damaged; the next VACUUM deletes them";
   }
 
   /** Holds the table's paths, which are let go once the unused files are known. */
@@ -85,9 +104,9 @@ final class UnusedFiles {
       this.search = search;
     }
 
-    void run(TableFiles tableFiles, FileIO io) {
+    void run(TableFiles tableFiles, FileIO io, @Nullable MetadataFolder metadata) {
       if (search != null) {
-        list(search, io);
+        list(search, io, metadata);
       }
       Set<String> freedStatistics = freedStatistics();
       List<StoredFile> named = new ArrayList<>(MetadataFiles.namedBy(expiry.before));
@@ -95,14 +114,12 @@ final class UnusedFiles {
       named.stream().filter(file -> !freedStatistics.contains(file.path)).forEach(this::keep);
 
       Set<String> seenManifests = ConcurrentHashMap.newKeySet();
-      List<String> keptLists = MetadataFiles.manifestLists(expiry.keptSnapshots());
-      missingOfKept.addAll(tableFiles.walk(keptLists, io, seenManifests, this::keep));
-      missingOfKept.forEach(path -> missing.add(path, StoredFile.UNKNOWN_SIZE));
+      List<StoredManifest> keptLists = MetadataFiles.manifestLists(expiry.keptSnapshots());
+      unsoundOfKept.addAll(tableFiles.walk(keptLists, io, seenManifests, this::keep));
+      unsoundOfKept.forEach(path -> missing.add(path, StoredFile.UNKNOWN_SIZE));
 
-      List<String> expiredLists =
-          new ArrayList<>(MetadataFiles.manifestLists(expiry.expiredSnapshots()));
-      expiredLists.removeAll(Set.copyOf(keptLists));
-      missingOfExpired.addAll(tableFiles.walk(expiredLists, io, seenManifests, this::free));
+      List<StoredManifest> expiredLists = MetadataFiles.manifestLists(expiry.expiredSnapshots());
+      unsoundOfExpired.addAll(tableFiles.walk(expiredLists, io, seenManifests, this::free));
       named.stream().filter(file -> freedStatistics.contains(file.path)).forEach(this::free);
 
       if (search != null) {
@@ -110,7 +127,7 @@ final class UnusedFiles {
       }
     }
 
-    private void list(OrphanSearch where, FileIO io) {
+    private void list(OrphanSearch where, FileIO io, @Nullable MetadataFolder metadata) {
       List<String> searched = OrphanRules.foldersToSearch(folder, where.location);
       Consumer<StoredFile> addOld =
           file -> {
@@ -127,23 +144,22 @@ final class UnusedFiles {
                     addOld.accept(new StoredFile(FileKind.ORPHAN, path, StoredFile.UNKNOWN_SIZE)));
         return;
       }
-      long version = StoragePaths.metadataVersion(expiry.before.metadataFileLocation());
-      long storedVersion =
-          Math.max(version, StoragePaths.metadataVersion(expiry.stored.metadataFileLocation()));
+
       Consumer<FileInfo> add =
           file -> {
             StoredFile stored = new StoredFile(FileKind.ORPHAN, file.location(), file.size());
-            listed.add(stored.normalized());
+            listed.add(withLength(stored));
             if (file.createdAtMillis() < where.olderThan.toEpochMilli()) {
               addOld.accept(stored);
             }
-            if (stored.path.startsWith(home.get(1))
-                && StoragePaths.metadataVersion(stored.path) > storedVersion) {
-              newerMetadata = stored.path;
-            }
           };
-      Parallel.forEach(searched, searchedFolder -> FolderListing.forEach(io, searchedFolder, add));
       listedHome = searched.equals(home);
+      if (listedHome && metadata != null) {
+        metadata.files.forEach(add);
+        FolderListing.forEach(io, home.get(0), add);
+      } else {
+        searched.forEach(searchedFolder -> FolderListing.forEach(io, searchedFolder, add));
+      }
     }
 
     private void keep(StoredFile file) {
@@ -152,11 +168,9 @@ final class UnusedFiles {
         return;
       }
       if (home.stream().anyMatch(path::startsWith)) {
-        // Writers may delete old metadata files, which no reader needs.
-        if (listedHome
-            && !listed.contains(path)
-            && file.kind != FileKind.OLD_METADATA
-            && !isEarlierMetadata(file)) {
+        // The walk finds out about manifests, and no reader needs an old metadata file.
+        boolean needed = file.kind.holdsRows() || file.kind == FileKind.STATISTICS;
+        if (listedHome && needed && !listed.contains(withLength(file))) {
           missing.add(file.path, file.size);
         }
         return;
@@ -168,15 +182,17 @@ final class UnusedFiles {
       }
     }
 
-    private boolean isEarlierMetadata(StoredFile file) {
-      return file.kind == FileKind.METADATA
-          && !file.path.equals(expiry.stored.metadataFileLocation());
+    private String withLength(StoredFile file) {
+      return file.normalized() + " " + file.size;
     }
 
-    /** A missing manifest of a snapshot that stays may name any data file or other manifest. */
+    /**
+     * A missing or damaged manifest of a snapshot that stays may name any data file or other
+     * manifest.
+     */
     private void free(StoredFile file) {
       boolean certain =
-          missingOfKept.isEmpty()
+          unsoundOfKept.isEmpty()
               || file.kind == FileKind.MANIFEST_LIST
               || file.kind == FileKind.STATISTICS;
       String path = file.normalized();

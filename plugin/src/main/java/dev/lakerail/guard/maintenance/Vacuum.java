@@ -2,13 +2,16 @@ package dev.lakerail.guard.maintenance;
 
 import dev.lakerail.common.AuditLog;
 import dev.lakerail.common.GuardError;
+import dev.lakerail.common.Parallel;
+import dev.lakerail.common.Progress;
+import dev.lakerail.common.Text;
 import dev.lakerail.common.Time;
 import dev.lakerail.guard.purge.Deletion;
 import dev.lakerail.guard.purge.Sweep;
 import dev.lakerail.guard.purge.SweepEntry;
 import dev.lakerail.guard.references.Scan;
-import dev.lakerail.guard.references.ScanResult;
 import dev.lakerail.guard.references.Scanner;
+import dev.lakerail.guard.rules.ExpiryRules;
 import dev.lakerail.guard.rules.FileRow;
 import dev.lakerail.guard.rules.FileRow.Outcome;
 import dev.lakerail.guard.rules.Policy;
@@ -18,16 +21,24 @@ import dev.lakerail.guard.trash.TrashRecord;
 import dev.lakerail.names.Names;
 import dev.lakerail.service.LoadedTable;
 import dev.lakerail.service.ScanFailure;
+import dev.lakerail.service.Service;
 import java.time.Duration;
+import java.time.Instant;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
+import java.util.Queue;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.function.Consumer;
+import java.util.stream.Collectors;
 import org.apache.iceberg.catalog.TableIdentifier;
-import org.apache.iceberg.relocated.com.google.common.base.Suppliers;
+import org.apache.iceberg.exceptions.BadRequestException;
+import org.apache.iceberg.exceptions.ForbiddenException;
+import org.apache.iceberg.exceptions.NoSuchNamespaceException;
+import org.apache.iceberg.exceptions.NoSuchTableException;
 import org.apache.iceberg.relocated.com.google.common.collect.Maps;
 import org.jspecify.annotations.Nullable;
 
@@ -36,7 +47,10 @@ public final class Vacuum {
   private static final Duration SHORTEST_CATALOG_RETENTION = Duration.ofDays(1);
 
   private final Scanner scanner;
-  private final TableVacuumer tables;
+  private final Service service;
+  private final TableCleanup cleanup;
+  private final UpdatePermissions permissions;
+  private final Progress.Factory progress;
   private final Consumer<TableIdentifier> afterExpiry;
   private final Names names;
   private final AuditLog log;
@@ -45,15 +59,20 @@ public final class Vacuum {
   private final VacuumReport report = new VacuumReport();
 
   public Vacuum(
+      Service service,
       Scanner scanner,
-      TableVacuumer tables,
+      TableCleanup cleanup,
+      Progress.Factory progress,
       Consumer<TableIdentifier> afterExpiry,
       Names names,
       AuditLog log,
       Policy policy,
       Time time) {
     this.scanner = scanner;
-    this.tables = tables;
+    this.service = service;
+    this.cleanup = cleanup;
+    this.progress = progress;
+    this.permissions = new UpdatePermissions(service);
     this.afterExpiry = afterExpiry;
     this.names = names;
     this.log = log;
@@ -79,51 +98,120 @@ public final class Vacuum {
         new Retention(Objects.requireNonNullElse(retain, policy.settings.vacuumRetain), null);
     return finish(
         onlyNamespace == null ? names.catalog() : names.namespace(onlyNamespace),
-        () -> {
-          List<NamespaceState> namespaces = trash.read(onlyNamespace);
-          trash.failures().forEach(this::reportFailure);
-          Map<String, TableVacuum> expired = new ConcurrentHashMap<>();
-          // The sweep marks its records first, and then asks for the scan if it has any.
-          var scan = Suppliers.memoize(() -> scan(namespaces, retention, expired, folders));
-          sweep.run(namespaces, this::isSwept, unused -> scan.get());
-          sweep.entries().forEach(this::reportSwept);
-          scan.get().failures.forEach(this::reportFailure);
-          tables.deleteAll(expired.values(), scan.get(), report);
-          folders.clean(scan.get(), report);
-        });
+        () -> cleanCatalog(trash.read(onlyNamespace), trash, retention, sweep, folders));
   }
 
-  /** Each table's expiry is committed as soon as the scan has loaded it. */
-  private ScanResult scan(
+  private void cleanCatalog(
       List<NamespaceState> namespaces,
+      TrashListing trash,
       Retention retention,
-      Map<String, TableVacuum> expired,
+      Sweep sweep,
       AbandonedFolders folders) {
-    Map<String, NamespaceState> byName = Maps.uniqueIndex(namespaces, state -> state.name);
-    Set<String> visited = ConcurrentHashMap.newKeySet();
+    trash.failures().forEach(this::reportFailure);
+    Queue<PendingCleanup> pending = new ConcurrentLinkedQueue<>();
     Scan scan =
         scanner
             .newScan(null, Scan.Purpose.THOROUGH)
-            .visitedBy(
-                (table, loaded) -> {
-                  NamespaceState namespace = byName.get(Names.namespaceOf(table));
-                  String key = table + " " + loaded.metadata().uuid();
-                  if (namespace == null || !visited.add(key)) {
-                    return Optional.empty();
-                  }
-                  Optional<TableVacuum> work =
-                      tables.expire(table, loaded, namespace, retention, report);
-                  afterExpiry.accept(table);
-                  work.filter(TableVacuum::hasFiles).ifPresent(found -> expired.put(key, found));
-                  return work.map(found -> found.referencedFolders);
-                })
-            .begin();
-    folders.list(namespaces, report);
-    ScanResult result = scan.finish();
-    result.unloadable.stream()
-        .filter(table -> byName.containsKey(Names.namespaceOf(table)))
+            .visitedBy(expiring(namespaces, retention, pending));
+    try {
+      // 1. Mark the purges that are due.
+      sweep.mark(namespaces, this::isSwept);
+      // 2. Scan the catalog, and expire each table as it is loaded.
+      scan.begin();
+      folders.list(namespaces, report);
+      scan.finish();
+      // 3. Finish the sweep.
+      sweep.purge(namespace -> scan);
+    } finally {
+      sweep.release();
+    }
+    sweep.entries().forEach(this::reportSwept);
+    // 4. Clean each table.
+    Parallel.forEach(
+        pending,
+        TableCleanup.TABLES_AT_ONCE,
+        progress.start("cleaning up tables", pending.size()),
+        table -> deleteFiles(table, scan, retention));
+    // 5. Clean the abandoned folders.
+    folders.clean(scan, report);
+    // 6. Report what could not be read.
+    scan.result().failures.forEach(this::reportFailure);
+    Set<String> cleaned = namespaces.stream().map(state -> state.name).collect(Collectors.toSet());
+    scan.result().unloadable.stream()
+        .filter(table -> cleaned.contains(Names.namespaceOf(table)))
         .forEach(this::reportUnloadable);
-    return result;
+  }
+
+  /**
+   * Commits the expiry of each table in these namespaces, once, and notes those that have files to
+   * delete.
+   */
+  private Scan.Visitor expiring(
+      List<NamespaceState> namespaces, Retention retention, Queue<PendingCleanup> pending) {
+    Map<String, NamespaceState> byName = Maps.uniqueIndex(namespaces, state -> state.name);
+    Set<String> visited = ConcurrentHashMap.newKeySet();
+    return (table, loaded) -> {
+      NamespaceState namespace = byName.get(Names.namespaceOf(table));
+      if (namespace == null || !visited.add(table + " " + loaded.metadata().uuid())) {
+        return Optional.empty();
+      }
+      Optional<PendingCleanup> work = expire(table, loaded, namespace, retention);
+      afterExpiry.accept(table);
+      work.filter(PendingCleanup::hasFiles).ifPresent(pending::add);
+      return work.map(found -> found.referencedFolders);
+    };
+  }
+
+  /** Empty if the table is skipped or fails. */
+  private Optional<PendingCleanup> expire(
+      TableIdentifier table, LoadedTable loaded, NamespaceState namespace, Retention retention) {
+    TableRows rows = rows(table, retention);
+    try {
+      // Taken before the listings, so that a long VACUUM never takes a newer file for an orphan.
+      Instant now = time.now();
+      Optional<PendingCleanup> work =
+          cleanup.prepare(
+              table,
+              loaded,
+              cleanup.facts(table, namespace.properties).mayChange(permissions.mayUpdate(table)),
+              base -> ExpiryRules.expire(base, retention.byDefault, retention.forced, now),
+              new OrphanSearch(now.minus(policy.settings.orphanAge)),
+              rows);
+      work.ifPresent(found -> rows.warnOfMissing(found.unused.missing));
+      return work;
+    } catch (NoSuchTableException | NoSuchNamespaceException e) {
+      rows.add(Outcome.SKIP, "another client has dropped it meanwhile");
+    } catch (ForbiddenException e) {
+      rows.add(Outcome.SKIP, "the caller may not change it: " + Text.cause(e));
+    } catch (BadRequestException e) {
+      boolean bigQuerys = service.warehouse().isBigQuery();
+      rows.add(
+          bigQuerys ? Outcome.SKIP : Outcome.FAIL,
+          (bigQuerys ? "it accepts no commits, so it may be one of BigQuery's own tables: " : "")
+              + Text.cause(e));
+    } catch (RuntimeException e) {
+      rows.add(Outcome.FAIL, Text.cause(e));
+    }
+    return Optional.empty();
+  }
+
+  private void deleteFiles(PendingCleanup table, Scan scan, Retention retention) {
+    TableRows rows = rows(table.summary.table, retention);
+    try {
+      cleanup.finish(table, scan, rows.line(table.summary.metadataLocation), rows);
+      // A failure of the scan has a row of its own.
+      table
+          .facts
+          .whyUnchecked()
+          .filter(why -> !scan.hasFailed())
+          .ifPresent(why -> rows.add(Outcome.FAIL, why));
+    } catch (RuntimeException e) {
+      rows.add(Outcome.FAIL, Text.cause(e));
+    }
+  }
+
+  private TableRows rows(TableIdentifier table, Retention retention) {
+    return new TableRows(report, names.table(table), retention, log, time);
   }
 
   public List<List<Object>> table(
@@ -135,18 +223,17 @@ public final class Vacuum {
     return finish(
         names.table(table),
         () ->
-            tables
-                .expire(table, loaded, namespace, retention, report)
-                .filter(TableVacuum::hasFiles)
+            expire(table, loaded, namespace, retention)
+                .filter(PendingCleanup::hasFiles)
                 .ifPresent(
                     work -> {
-                      ScanResult scan =
+                      Scan scan =
                           scanner
                               .newScan(null, Scan.Purpose.FULL)
-                              .knowing(table, loaded.metadata().uuid())
+                              .knowing(work.referencedFolders)
                               .run();
-                      scan.failures.forEach(this::reportFailure);
-                      tables.delete(work, scan, true, report);
+                      deleteFiles(work, scan, retention);
+                      scan.result().failures.forEach(this::reportFailure);
                     }));
   }
 
@@ -156,7 +243,7 @@ public final class Vacuum {
     try {
       work.run();
       if (!policy.isDryRun()) {
-        line.verdict(report.failures().isEmpty() ? "finished" : "failed");
+        line.verdict(report.lines(Outcome.FAIL).isEmpty() ? "finished" : "failed");
         report.throwIfFailed();
       }
       return report.values();
@@ -165,7 +252,10 @@ public final class Vacuum {
       throw e;
     } finally {
       if (!policy.isDryRun()) {
-        line.counts(report.deletedFiles(), report.files(Outcome.KEEP), report.failures().size())
+        line.counts(
+                report.deletedFiles(),
+                report.files(Outcome.KEEP),
+                report.lines(Outcome.FAIL).size())
             .write();
       }
     }
@@ -176,7 +266,7 @@ public final class Vacuum {
   }
 
   private void reportSwept(SweepEntry entry) {
-    String name = entry.original.nameIn(names);
+    String name = entry.record.nameIn(names);
     Optional<Deletion> failed = entry.failedDeletion();
     if (failed.isPresent()) {
       report.addFailed(name, failed.get());

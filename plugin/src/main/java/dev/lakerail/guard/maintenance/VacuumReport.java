@@ -16,9 +16,13 @@ import java.util.concurrent.atomic.AtomicLong;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /** The rows of one VACUUM. Thread-safe. */
 final class VacuumReport {
+  private static final Logger LOG = LoggerFactory.getLogger(VacuumReport.class);
+
   /** The kinds of row that count something other than files. */
   static final String SNAPSHOT = "snapshot";
 
@@ -31,7 +35,13 @@ final class VacuumReport {
 
   private final AtomicLong deletedBeforeFailures = new AtomicLong();
 
+  /**
+   * A warning is logged at once, since a scheduler reads no rows and the statement may yet fail.
+   */
   synchronized void add(@Nullable String name, FileRow row) {
+    if (row.verdict == Outcome.WARN) {
+      LOG.warn("VACUUM warns of {}.", describe(Objects.requireNonNullElse(name, ""), row));
+    }
     rows.computeIfAbsent(Objects.requireNonNullElse(name, ""), unused -> new ArrayList<>())
         .add(row);
   }
@@ -102,27 +112,43 @@ final class VacuumReport {
     return values;
   }
 
-  /** The failed rows, each as a line. */
-  synchronized List<String> failures() {
-    List<String> failures = new ArrayList<>();
+  /** The rows with this verdict, each as a line. */
+  synchronized List<String> lines(Outcome verdict) {
+    List<String> lines = new ArrayList<>();
     rows.forEach(
         (name, ofName) ->
             ofName.stream()
-                .filter(row -> row.verdict == Outcome.FAIL)
-                .forEach(row -> failures.add((name.isEmpty() ? "" : name + ": ") + row.reason)));
-    return failures;
+                .filter(row -> row.verdict == verdict)
+                .forEach(row -> lines.add(describe(name, row))));
+    return lines;
   }
 
+  private static String describe(String name, FileRow row) {
+    String example =
+        row.files == null ? "" : " (" + row.kind + ", such as " + row.files.example() + ")";
+    return (name.isEmpty() ? "" : name + ": ") + row.reason + example;
+  }
+
+  /** The error holds the warnings too, since its caller gets no rows. */
   void throwIfFailed() {
-    List<String> failures = failures();
+    List<String> failures = lines(Outcome.FAIL);
+    List<String> warnings = lines(Outcome.WARN);
     if (!failures.isEmpty()) {
       throw GuardError.VACUUM_INCOMPLETE.exception(
-          "VACUUM deleted %s, and could not do the rest. Every table is whole. Remove each cause,"
-              + " and run it again. %s failed:%n%s%s",
+          "VACUUM deleted %s, and could not do the rest. Remove each cause, and run it again. %s"
+              + " failed:%s%s",
           Text.count(deletedFiles(), "file"),
           Text.count(failures.size(), "row"),
-          failures.stream().limit(MOST_ROWS_IN_ERROR).collect(Collectors.joining("\n")),
-          failures.size() > MOST_ROWS_IN_ERROR ? "\n…" : "");
+          list(failures),
+          warnings.isEmpty()
+              ? ""
+              : "\nIt also has " + Text.count(warnings.size(), "warning") + ":" + list(warnings));
     }
+  }
+
+  private static String list(List<String> lines) {
+    return lines.stream()
+        .limit(MOST_ROWS_IN_ERROR)
+        .collect(Collectors.joining("\n", "\n", lines.size() > MOST_ROWS_IN_ERROR ? "\n…" : ""));
   }
 }

@@ -102,6 +102,7 @@ public final class DropCommand {
     try {
       // 5. Drop the table. If another client had a hand in that, check again.
       drop.dropTable();
+      drop.removeMarker();
       if (!verdict.is(Action.DELETE)) {
         return Optional.of(drop.keepFiles(verdict));
       }

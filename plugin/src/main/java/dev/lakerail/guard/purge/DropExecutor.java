@@ -5,13 +5,16 @@ import dev.lakerail.common.GuardError;
 import dev.lakerail.common.Parallel;
 import dev.lakerail.common.Progress;
 import dev.lakerail.common.Text;
+import dev.lakerail.guard.files.RegistrationMarker;
 import dev.lakerail.guard.rules.FileRow;
+import dev.lakerail.guard.rules.Ownership;
 import dev.lakerail.guard.rules.Plan;
 import dev.lakerail.guard.rules.Verdict;
 import dev.lakerail.guard.rules.Verdict.Action;
 import dev.lakerail.guard.trash.Trash;
 import dev.lakerail.guard.trash.TrashRecord;
 import dev.lakerail.names.Names;
+import dev.lakerail.service.LoadedTable;
 import dev.lakerail.service.Service;
 import java.util.ArrayList;
 import java.util.List;
@@ -150,6 +153,28 @@ public final class DropExecutor {
       }
       throw e;
     }
+  }
+
+  /** Only a table outside its namespace's location can have a marker of this catalog's. */
+  void removeMarker() {
+    LoadedTable loaded = target.loaded;
+    String folder = target.facts.folder();
+    String own = target.facts.namespaceFolder();
+    if (loaded == null || (own != null && Ownership.isUnderAny(folder, List.of(own)))) {
+      return;
+    }
+    String marker = RegistrationMarker.path(folder, service.catalogId(), target.table);
+    // A vended token may end with its table's drop.
+    for (FileIO io : List.of(loaded.io(), service.callerStorage())) {
+      if (RegistrationMarker.remove(io, marker)) {
+        return;
+      }
+    }
+    LOG.warn(
+        "Dropped {}, but could not delete {}. Other catalogs keep the folder's files until that"
+            + " object is deleted.",
+        name,
+        marker);
   }
 
   /** Logged before the drop, since the metadata location is then the only way back. */

@@ -146,7 +146,7 @@ final class DropRecord {
    */
   void defer() {
     if (record != null && others(other -> isOfThisDrop(other) && other.isBeingPurged()).isEmpty()) {
-      trash.tryReplace(namespace, Map.of(record, record.inState(TrashRecord.State.DEFERRED)));
+      trash.tryAmend(namespace, own(), TrashRecord::deferred);
     }
   }
 

@@ -3,7 +3,6 @@ package dev.lakerail.guard.purge;
 import dev.lakerail.common.GuardError;
 import dev.lakerail.common.Parallel;
 import dev.lakerail.names.Names;
-import dev.lakerail.service.ChangedNames;
 import dev.lakerail.service.Service;
 import java.util.function.BooleanSupplier;
 import org.apache.iceberg.catalog.TableIdentifier;
@@ -55,8 +54,6 @@ final class DropRequest {
         } else if (attempt == ATTEMPTS) {
           throw e;
         }
-      } finally {
-        ChangedNames.add(table);
       }
     }
     boolean wasUnanswered = unanswered;

@@ -6,19 +6,19 @@ import dev.lakerail.common.Time;
 import dev.lakerail.guard.files.FileSet;
 import dev.lakerail.guard.files.MetadataFiles;
 import dev.lakerail.guard.files.TableFiles;
+import dev.lakerail.guard.references.OwnerCheck;
 import dev.lakerail.guard.references.ReferenceCheck;
+import dev.lakerail.guard.references.ReferencedFolders;
 import dev.lakerail.guard.references.Scan;
 import dev.lakerail.guard.references.ScanResult;
 import dev.lakerail.guard.references.ScannedTable;
 import dev.lakerail.guard.references.Scanner;
-import dev.lakerail.guard.rules.CheckResult;
 import dev.lakerail.guard.rules.DeletionRules;
 import dev.lakerail.guard.rules.Facts;
 import dev.lakerail.guard.rules.Operation;
 import dev.lakerail.guard.rules.Policy;
 import dev.lakerail.guard.rules.Scope;
 import dev.lakerail.guard.rules.Verdict;
-import dev.lakerail.names.Names;
 import dev.lakerail.service.LoadedTable;
 import java.util.Optional;
 import java.util.Set;
@@ -26,20 +26,26 @@ import java.util.concurrent.Future;
 import java.util.function.Predicate;
 import org.apache.iceberg.TableMetadata;
 import org.apache.iceberg.io.FileIO;
-import org.jspecify.annotations.Nullable;
 
 /** Gathers the facts about a live table's purge: its files, and who else references them. */
 public final class PurgeCheck {
   private final Scanner scanner;
   private final ReferenceCheck references;
+  private final OwnerCheck owners;
   private final TableFiles tableFiles;
   private final Policy policy;
   private final Time time;
 
   public PurgeCheck(
-      Scanner scanner, ReferenceCheck references, TableFiles tableFiles, Policy policy, Time time) {
+      Scanner scanner,
+      ReferenceCheck references,
+      OwnerCheck owners,
+      TableFiles tableFiles,
+      Policy policy,
+      Time time) {
     this.scanner = scanner;
     this.references = references;
+    this.owners = owners;
     this.tableFiles = tableFiles;
     this.policy = policy;
     this.time = time;
@@ -48,28 +54,35 @@ public final class PurgeCheck {
   /** Reads what the rules need to decide, into the target's facts. */
   void gather(Operation operation, Target target) {
     LoadedTable loaded = target.loaded;
-    boolean needed = DeletionRules.needsFiles(operation, target.facts, policy, time.now());
-    if (loaded == null || !(needed || policy.showsRows())) {
+    if (loaded == null || operation == Operation.DROP) {
       return;
     }
+    owners
+        .addNamespaces(target.facts)
+        .refusesCommits(owners.refusesEmptyCommit(target.table, target.uuid()));
+    Scope scope = DeletionRules.scope(operation, target.facts, policy, time.now());
+    boolean needed = DeletionRules.needsFiles(operation, target.facts, policy, time.now());
+    Future<Facts> markers = Parallel.start(() -> owners.addMarkers(target.facts, loaded.io()));
+    if (needed || policy.showsRows()) {
+      gatherFiles(target, loaded, scope);
+    }
+    Parallel.join(markers);
+  }
+
+  private void gatherFiles(Target target, LoadedTable loaded, Scope scope) {
     Future<FileSet> files = Parallel.start(() -> readFiles(loaded));
     try {
-      Scope scope = DeletionRules.scope(operation, target.facts, policy, time.now());
-      boolean checked = true;
-      if (scope != Scope.NONE) {
-        ScanResult scan =
-            scanner.quickScan(
-                namespaceOf(scope, target),
-                quick -> {
-                  quick.knowing(target.table, target.uuid()).begin();
-                  await(files, target.facts);
-                  return quick.finish();
-                });
-        checked = check(scan, target, loaded.io(), other -> makesNoClaim(other, target));
-      }
+      Scan scan =
+          scanner
+              .newQuickScan(scope, target.table)
+              .knowing(ReferencedFolders.unread(target.table, loaded))
+              .begin();
       // A purge that is deferred does not wait for its files, unless it has to show their counts.
-      if (checked || policy.showsRows()) {
+      if (!scan.hasFailed() || policy.showsRows()) {
         await(files, target.facts);
+      }
+      if (scope != Scope.NONE) {
+        check(scan.finish().recent(), target, loaded.io(), other -> makesNoClaim(other, target));
       }
     } finally {
       files.cancel(true);
@@ -79,7 +92,11 @@ public final class PurgeCheck {
   /** Checks again after a drop that another client had a hand in. No live table is excused now. */
   void gatherAgain(Target target, FileIO storage) {
     Scope scope = DeletionRules.scope(Operation.PURGE, target.facts, policy, time.now());
-    ScanResult scan = scanner.quickScan(namespaceOf(scope, target), Scan::run);
+    ScanResult scan =
+        scanner
+            .newQuickScan(scope == Scope.NONE ? Scope.NAMESPACE : scope, target.table)
+            .run()
+            .recent();
     check(scan, target, storage, other -> false);
   }
 
@@ -90,11 +107,9 @@ public final class PurgeCheck {
         : scanner.externalFolders(target.table, loaded);
   }
 
-  private boolean check(
+  private void check(
       ScanResult scan, Target target, FileIO storage, Predicate<ScannedTable> isItself) {
-    CheckResult result = references.check(scan, target.facts.folder(), storage, isItself);
-    target.facts.check(result);
-    return result.isComplete();
+    target.facts.check(references.check(scan, target.facts.folder(), storage, isItself));
   }
 
   /** Whether a scanned table is the target itself, or would be gone before a real run's check. */
@@ -102,10 +117,6 @@ public final class PurgeCheck {
     return other.record == null
         ? other.table.equals(target.table) && other.uuid.equals(target.uuid())
         : target.owns(other.record) || target.sweptForRoom.contains(other.record.id());
-  }
-
-  private static @Nullable String namespaceOf(Scope scope, Target target) {
-    return scope == Scope.CATALOG ? null : Names.namespaceOf(target.table);
   }
 
   /** The metadata file, not the service's rendering of it, says what there is to delete. */

@@ -4,7 +4,6 @@ import dev.lakerail.common.Parallel;
 import dev.lakerail.common.Progress;
 import dev.lakerail.common.Text;
 import dev.lakerail.guard.references.Scan;
-import dev.lakerail.guard.references.ScanResult;
 import dev.lakerail.guard.references.Scanner;
 import dev.lakerail.guard.rules.FileRow;
 import dev.lakerail.guard.rules.Plan;
@@ -21,13 +20,15 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Set;
 import java.util.TreeMap;
 import java.util.function.Consumer;
 import java.util.function.Function;
 import java.util.function.Predicate;
+import java.util.function.UnaryOperator;
 import java.util.stream.Collectors;
 import org.apache.iceberg.io.FileIO;
-import org.jspecify.annotations.Nullable;
+import org.apache.iceberg.relocated.com.google.common.collect.Collections2;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -47,6 +48,7 @@ public final class Sweep {
   private final Names names;
   private final Policy policy;
   private final Progress.Factory progress;
+  private final String id = TrashRecord.randomId();
   private final List<SweepEntry> entries = new ArrayList<>();
 
   /** {@code trash} keeps to the read share, which a cancelled sweep must not wait for. */
@@ -70,90 +72,99 @@ public final class Sweep {
   }
 
   public void run(Collection<NamespaceState> namespaces, Predicate<TrashRecord> selected) {
-    run(namespaces, selected, namespace -> scanner.newScan(namespace, Scan.Purpose.FULL).run());
+    try {
+      mark(namespaces, selected);
+      purge(scanScopes());
+    } finally {
+      release();
+    }
   }
 
   /**
-   * {@code scans} must begin a scan of a namespace, or for null of the catalog, when it is called.
+   * Step 1: reads each table's metadata and files, and marks its record so that an UNDROP backs
+   * out.
    */
-  public void run(
-      Collection<NamespaceState> namespaces,
-      Predicate<TrashRecord> selected,
-      Function<@Nullable String, ScanResult> scans) {
+  public void mark(Collection<NamespaceState> namespaces, Predicate<TrashRecord> selected) {
     namespaces.forEach(
         state ->
             state.matching(selected).forEach(record -> entries.add(check.newEntry(record, state))));
-    try {
-      // 1. Load each table's metadata and files. Mark its record, so that an UNDROP backs out.
-      forEachOpen("reading dropped tables", check::load);
-      String mark = TrashRecord.randomId();
-      changeRecords(entry -> entry.record.markedBy(mark));
+    forEachOpen("reading dropped tables", check::load);
+    amendRecords(record -> record.markedBy(id));
+  }
 
-      // 2. Gather other tables' references.
-      if (open().stream().anyMatch(entry -> check.scope(entry) == Scope.CATALOG)) {
-        check.gather(open(), scans.apply(null));
-      } else {
-        byNamespace(open())
-            .forEach((namespace, group) -> check.gather(group, scans.apply(namespace)));
-      }
+  private Function<String, Scan> scanScopes() {
+    if (open().stream().anyMatch(entry -> check.scope(entry) == Scope.CATALOG)) {
+      Scan scan = scanner.newScan(null, Scan.Purpose.FULL).run();
+      return namespace -> scan;
+    }
+    Map<String, Scan> scans = new HashMap<>();
+    byNamespace(open())
+        .keySet()
+        .forEach(
+            namespace -> scans.put(namespace, scanner.newScan(namespace, Scan.Purpose.FULL).run()));
+    return namespace -> Objects.requireNonNull(scans.get(namespace));
+  }
 
-      // 3. Decide. A dry run ends here.
-      check.decide(entries);
-      if (policy.isDryRun()) {
-        forEachOpen("listing dropped tables", this::findUnreferencedFiles);
-        return;
-      }
+  /** Steps 2 to 6. Each namespace's scan must have begun after {@link #mark}. */
+  public void purge(Function<String, Scan> scans) {
+    // 2. Gather other tables' references.
+    open().forEach(entry -> check.gather(entry, scans.apply(entry.record.namespace())));
+    // 3. Decide. A dry run ends here.
+    check.decide(entries);
+    if (policy.isDryRun()) {
+      forEachOpen("listing dropped tables", this::findUnreferencedFiles);
+      return;
+    }
+    // 4. Record the purges. Confirm the records and the protection.
+    amendRecords(
+        record -> record.isMarkedBy(id) ? record.purgedBy(id, policy.keepsShared()) : record);
+    check.decide(entries);
+    SweepCheck.linkOwners(open());
+    // 6. Delete.
+    Set<String> going = SweepCheck.idsOf(open());
+    forEachOpen(
+        "purging dropped tables",
+        entry -> delete(entry, scans.apply(entry.record.namespace()), going));
+  }
 
-      // 4. Record the purges. Confirm the records and the protection.
-      changeRecords(
-          entry ->
-              entry
-                  .record
-                  .inState(TrashRecord.State.PURGING)
-                  .keepingShared(policy.keepsShared())
-                  .markedBy(mark));
-      check.decide(entries);
-      SweepCheck.linkOwners(open());
-
-      // 6. Delete.
-      forEachOpen("purging dropped tables", this::delete);
-    } finally {
-      // 7. Clear the records, or make the tables restorable again.
-      if (!policy.isDryRun()) {
-        Trash records = Thread.currentThread().isInterrupted() ? trashWithoutWaits : trash;
-        Parallel.evenIfCancelled(
-            () ->
-                byNamespace(entries)
-                    .forEach((namespace, group) -> release(records, namespace, group)));
-      }
+  /** Step 7, however the others ended: clears the records, or makes the tables restorable again. */
+  public void release() {
+    if (!policy.isDryRun()) {
+      Trash records = Thread.currentThread().isInterrupted() ? trashWithoutWaits : trash;
+      Parallel.evenIfCancelled(
+          () ->
+              byNamespace(entries)
+                  .forEach((namespace, group) -> release(records, namespace, group)));
     }
   }
 
   /** A record that another client has changed or removed meanwhile drops out of the sweep. */
-  private void changeRecords(Function<SweepEntry, TrashRecord> change) {
+  private void amendRecords(UnaryOperator<TrashRecord> change) {
     if (!policy.isDryRun()) {
       Parallel.forEach(
           byNamespace(open()).entrySet(),
-          group -> changeRecords(group.getKey(), group.getValue(), change));
+          group -> amendRecords(group.getKey(), group.getValue(), change));
     }
   }
 
-  private void changeRecords(
-      String namespace, List<SweepEntry> group, Function<SweepEntry, TrashRecord> change) {
-    Map<TrashRecord, TrashRecord> newForms = new HashMap<>();
-    for (SweepEntry entry : group) {
-      TrashRecord changed = change.apply(entry);
-      newForms.put(entry.record, changed);
-      entry.write(changed);
-    }
+  private void amendRecords(
+      String namespace, List<SweepEntry> group, UnaryOperator<TrashRecord> change) {
+    group.forEach(entry -> entry.marked = true);
     try {
-      NamespaceState after = trash.replace(namespace, newForms);
+      trash.amend(namespace, recordsOf(group), change);
+      NamespaceState after = trash.read(namespace);
       for (SweepEntry entry : group) {
         entry.facts.namespace(after.properties);
-        if (!after.holds(entry.record)) {
+        TrashRecord stored = after.current(entry.record).orElse(null);
+        if (stored == null
+            || !stored.isMarkedBy(id)
+            || !stored.isUnchangedSince(entry.record)
+            || !change.apply(stored).value().equals(stored.value())) {
           entry.verdict =
               Verdict.of(Verdict.Action.DEFER, "another client has changed its record", null);
           entry.takenByOther = true;
+        } else {
+          entry.record = stored;
         }
       }
     } catch (RuntimeException e) {
@@ -162,12 +173,21 @@ public final class Sweep {
     }
   }
 
+  private static List<TrashRecord> recordsOf(Collection<SweepEntry> group) {
+    return group.stream().map(entry -> entry.record).collect(Collectors.toList());
+  }
+
   private void forEachOpen(String activity, Consumer<SweepEntry> action) {
     List<SweepEntry> open = open();
     Parallel.forEach(open, TABLES_AT_ONCE, progress.start(activity, open.size()), action);
   }
 
-  private void delete(SweepEntry entry) {
+  private void delete(SweepEntry entry, Scan scan, Set<String> going) {
+    check.confirm(entry, scan, going);
+    if (!entry.isOpen()) {
+      going.remove(entry.record.id());
+      return;
+    }
     Deletion deletion = new Deletion(planOf(entry), progress, storage);
     entry.deletion = deletion;
     deletion.run();
@@ -185,41 +205,24 @@ public final class Sweep {
   }
 
   private void release(Trash records, String namespace, List<SweepEntry> group) {
-    List<TrashRecord> cleared = new ArrayList<>();
-    Map<TrashRecord, TrashRecord> restored = new HashMap<>();
-    for (SweepEntry entry : group) {
-      if (entry.isCleared() || (entry.shouldRestoreRecord() && isPurgedByOther(entry))) {
-        cleared.add(entry.record);
-      } else if (entry.shouldRestoreRecord()) {
-        entry.writtenForms.forEach(form -> restored.put(form, entry.original.unmarked()));
-      }
-    }
-    records.tryUpdate(namespace, List.of(), cleared);
-    records.tryReplace(namespace, restored);
+    records.tryUpdate(
+        namespace, List.of(), recordsOf(Collections2.filter(group, SweepEntry::isCleared)));
+    records.tryAmend(
+        namespace,
+        recordsOf(Collections2.filter(group, SweepEntry::shouldRestoreRecord)),
+        record -> record.releasedBy(id));
     group.forEach(this::log);
   }
 
-  /** This sweep's mark may have brought back a record that another sweep had just cleared. */
-  private boolean isPurgedByOther(SweepEntry entry) {
-    try {
-      return !storage.newInputFile(entry.original.metadataLocation()).exists();
-    } catch (RuntimeException e) {
-      // When in doubt, the table stays restorable.
-      return false;
-    }
-  }
-
   private void log(SweepEntry entry) {
-    entry.log(trash.auditLine("sweep", entry.original), names);
+    entry.log(trash.auditLine("sweep", entry.record), names);
     entry.problem(names).ifPresent(problem -> LOG.warn("{}", problem.getMessage()));
     if (entry.isCleared()) {
       FileRow.describeKept(entry.rows())
           .ifPresent(
               kept ->
                   LOG.warn(
-                      "Cleared dropped table {}, and kept: {}.",
-                      entry.original.nameIn(names),
-                      kept));
+                      "Cleared dropped table {}, and kept: {}.", entry.record.nameIn(names), kept));
     }
   }
 
@@ -228,11 +231,11 @@ public final class Sweep {
   }
 
   /** The records that are gone, or in a dry run would be. */
-  List<TrashRecord> cleared() {
+  Set<String> clearedIds() {
     return entries.stream()
         .filter(entry -> entry.isCleared() || (policy.isDryRun() && entry.isOpen()))
-        .map(entry -> entry.original)
-        .collect(Collectors.toList());
+        .map(entry -> entry.record.id())
+        .collect(Collectors.toSet());
   }
 
   /**
@@ -258,8 +261,7 @@ public final class Sweep {
           .rows()
           .forEach(
               row ->
-                  rows.add(
-                      row.valuesAfter(names.table(entry.original.table()), entry.original.id())));
+                  rows.add(row.valuesAfter(names.table(entry.record.table()), entry.record.id())));
     }
     return rows;
   }

@@ -5,8 +5,9 @@ import dev.lakerail.common.Time;
 import dev.lakerail.guard.files.MetadataFiles;
 import dev.lakerail.guard.files.StoragePaths;
 import dev.lakerail.guard.files.TableFiles;
+import dev.lakerail.guard.references.OwnerCheck;
 import dev.lakerail.guard.references.ReferenceCheck;
-import dev.lakerail.guard.references.ScanResult;
+import dev.lakerail.guard.references.Scan;
 import dev.lakerail.guard.rules.CheckResult;
 import dev.lakerail.guard.rules.DeletionRules;
 import dev.lakerail.guard.rules.Facts;
@@ -23,6 +24,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.apache.iceberg.TableMetadata;
@@ -35,6 +37,7 @@ public final class SweepCheck {
   private final Names names;
   private final TableFiles tableFiles;
   private final ReferenceCheck references;
+  private final OwnerCheck owners;
   private final Policy policy;
   private final Time time;
 
@@ -43,12 +46,14 @@ public final class SweepCheck {
       Names names,
       TableFiles tableFiles,
       ReferenceCheck references,
+      OwnerCheck owners,
       Policy policy,
       Time time) {
     this.service = service;
     this.names = names;
     this.tableFiles = tableFiles;
     this.references = references;
+    this.owners = owners;
     this.policy = policy;
     this.time = time;
   }
@@ -56,7 +61,7 @@ public final class SweepCheck {
   SweepEntry newEntry(TrashRecord record, NamespaceState namespace) {
     return new SweepEntry(
         record,
-        new Facts(record.table(), names)
+        new Facts(record.table(), names, service.warehouse())
             .federated(service.isFederated())
             .namespace(namespace.properties));
   }
@@ -75,7 +80,7 @@ public final class SweepCheck {
         entry.recordFacts.metadata = RecordFacts.Metadata.OF_ANOTHER_TABLE;
       } else {
         entry.recordFacts.metadata = RecordFacts.Metadata.MATCHING;
-        entry.facts.metadata(metadata);
+        owners.addMarkers(owners.addNamespaces(entry.facts.metadata(metadata)), io);
         if (scope(entry) != Scope.NONE) {
           entry.facts.files(tableFiles.toPurge(metadata, io));
         }
@@ -94,27 +99,33 @@ public final class SweepCheck {
     return DeletionRules.scope(Operation.SWEEP, entry.facts, policy, time.now());
   }
 
-  void gather(List<SweepEntry> entries, ScanResult scan) {
-    Set<String> namespaceFolders =
-        scan.namespaces.values().stream()
-            .flatMap(state -> Stream.ofNullable(state.folder))
-            .collect(Collectors.toSet());
-    for (SweepEntry entry : entries) {
-      TrashRecord record = entry.record;
-      entry.recordFacts.liveAs =
-          Lists.transform(scan.liveWithUuid(record.uuid()), live -> live.table);
-      entry.recordFacts.unloadable = scan.unloadable;
-      entry.recordFacts.namespaceFolders = namespaceFolders;
-      entry.check =
-          references.check(
-              scan,
-              record.folder(),
-              service.callerStorage(),
-              other ->
-                  other.record != null
-                      && other.record.id().equals(record.id())
-                      && other.table.equals(record.table()));
+  void gather(SweepEntry entry, Scan scan) {
+    TrashRecord record = entry.record;
+    entry.check =
+        scan.checkLatest(
+            latest -> {
+              entry.checkedAgainst = latest;
+              entry.recordFacts.liveAs =
+                  Lists.transform(latest.liveWithUuid(record.uuid()), live -> live.table);
+              entry.recordFacts.unloadable = latest.unloadable;
+              return references.check(
+                  latest,
+                  record.folder(),
+                  service.callerStorage(),
+                  other ->
+                      other.record != null
+                          && other.record.id().equals(record.id())
+                          && other.table.equals(record.table()));
+            });
+  }
+
+  /** Just before a table's files go, takes in what has changed since it was decided on. */
+  void confirm(SweepEntry entry, Scan scan, Set<String> going) {
+    owners.addMarkers(entry.facts, service.callerStorage());
+    if (!scan.latest().equals(entry.checkedAgainst)) {
+      gather(entry, scan);
     }
+    decide(entry, going);
   }
 
   /** Tables that are swept together don't block each other, so one refusal can lead to others. */
@@ -123,18 +134,26 @@ public final class SweepCheck {
     int before;
     do {
       before = open.size();
-      Set<String> going = open.stream().map(entry -> entry.record.id()).collect(Collectors.toSet());
-      for (SweepEntry entry : open) {
-        CheckResult check = Objects.requireNonNull(entry.check);
-        entry.facts.check(
-            check.withClaims(
-                check.claims.stream()
-                    .filter(claim -> !going.contains(claim.recordId))
-                    .collect(Collectors.toList())));
-        entry.verdict = DeletionRules.decide(Operation.SWEEP, entry.facts, policy, time.now());
-      }
+      Set<String> going = idsOf(open);
+      open.forEach(entry -> decide(entry, going));
       open = open(open);
     } while (open.size() < before);
+  }
+
+  private void decide(SweepEntry entry, Set<String> going) {
+    CheckResult check = Objects.requireNonNull(entry.check);
+    entry.facts.check(
+        check.withClaims(
+            check.claims.stream()
+                .filter(claim -> claim.recordId == null || !going.contains(claim.recordId))
+                .collect(Collectors.toList())));
+    entry.verdict = DeletionRules.decide(Operation.SWEEP, entry.facts, policy, time.now());
+  }
+
+  static Set<String> idsOf(List<SweepEntry> entries) {
+    return entries.stream()
+        .map(entry -> entry.record.id())
+        .collect(Collectors.toCollection(ConcurrentHashMap::newKeySet));
   }
 
   /** Notes which of the tables that go together would cost another its files. */

@@ -2,6 +2,7 @@ package dev.lakerail.guard.purge;
 
 import dev.lakerail.common.AuditLog;
 import dev.lakerail.common.GuardError;
+import dev.lakerail.guard.references.ScanResult;
 import dev.lakerail.guard.rules.CheckResult;
 import dev.lakerail.guard.rules.Facts;
 import dev.lakerail.guard.rules.FileRow;
@@ -17,21 +18,21 @@ import org.jspecify.annotations.Nullable;
 
 /** One trash record on its way through a sweep. */
 public final class SweepEntry {
-  public final TrashRecord original;
+  /** The record as this sweep last read it. */
+  public TrashRecord record;
+
   final Facts facts;
   final RecordFacts recordFacts;
 
-  /** The record as this sweep last wrote it. */
-  TrashRecord record;
-
-  /** Each form that this sweep has tried to write. After a failed request, any may be stored. */
-  final List<TrashRecord> writtenForms = new ArrayList<>();
+  /** Whether the sweep has tried to mark it. After a failed request, the mark may be stored. */
+  boolean marked;
 
   /** Null until something has been decided. */
   @Nullable Verdict verdict;
 
   boolean takenByOther;
   @Nullable CheckResult check;
+  @Nullable ScanResult checkedAgainst;
   @Nullable Deletion deletion;
   List<FileRow> unreferencedFiles = List.of();
 
@@ -39,15 +40,10 @@ public final class SweepEntry {
   final List<SweepEntry> owners = new ArrayList<>();
 
   SweepEntry(TrashRecord record, Facts facts) {
-    this.original = record;
+
     this.record = record;
     this.recordFacts = new RecordFacts(record.id(), record.droppedAt(), record.keepsShared());
     this.facts = facts.folder(record.folder()).record(recordFacts);
-  }
-
-  void write(TrashRecord newForm) {
-    record = newForm;
-    writtenForms.add(newForm);
   }
 
   /** Whether nothing stands against deleting its files so far. */
@@ -66,7 +62,8 @@ public final class SweepEntry {
 
   /** Whether the sweep has changed the record of a table that still has all its files. */
   boolean shouldRestoreRecord() {
-    return !writtenForms.isEmpty()
+    return marked
+        && !isCleared()
         && !mayHaveDeleted()
         && owners.stream().noneMatch(SweepEntry::mayHaveDeleted);
   }
@@ -92,7 +89,7 @@ public final class SweepEntry {
 
   /** Why the table is still in the trash, if it is. */
   public Optional<RuntimeException> problem(Names names) {
-    String drop = original.nameIn(names);
+    String drop = record.nameIn(names);
     if (deletion != null && !deletion.isComplete()) {
       return Optional.of(
           GuardError.PURGE_INCOMPLETE.exception(

@@ -14,15 +14,12 @@ import java.io.UncheckedIOException;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
-import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.concurrent.Future;
 import java.util.function.Supplier;
 import org.apache.iceberg.catalog.TableIdentifier;
 import org.apache.iceberg.exceptions.BadRequestException;
-import org.apache.iceberg.exceptions.ForbiddenException;
-import org.apache.iceberg.exceptions.NoSuchNamespaceException;
 import org.apache.iceberg.exceptions.ServiceFailureException;
 import org.apache.iceberg.io.FileInfo;
 import org.jspecify.annotations.Nullable;
@@ -48,7 +45,7 @@ public final class TargetLoader {
       @Nullable NamespaceState namespace,
       Supplier<Optional<LoadedTable>> load) {
     Facts facts =
-        new Facts(table, names)
+        new Facts(table, names, service.warehouse())
             .federated(service.isFederated())
             .namespace(namespace == null ? null : namespace.properties);
     LoadedTable loaded = null;
@@ -68,14 +65,7 @@ public final class TargetLoader {
   }
 
   Optional<NamespaceState> readNamespace(TableIdentifier table) {
-    String namespace = Names.namespaceOf(table);
-    try {
-      return Optional.of(NamespaceState.read(service, namespace));
-    } catch (NoSuchNamespaceException e) {
-      return Optional.of(new NamespaceState(namespace, Map.of()));
-    } catch (ForbiddenException e) {
-      return Optional.empty();
-    }
+    return NamespaceState.tryRead(service, Names.namespaceOf(table));
   }
 
   /** Whether the table is still live, and has had no commit since it was loaded. */

@@ -13,6 +13,7 @@ import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
+import java.util.Set;
 import java.util.function.Supplier;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -61,11 +62,12 @@ public final class TrashSpace {
           state.name);
       Sweep sweep = newSweep.get();
       sweep.run(List.of(state), record -> record.isDue(now));
-      if (!left.removeAll(sweep.cleared()) && !policy.isDryRun()) {
+      Set<String> cleared = sweep.clearedIds();
+      if (!left.removeIf(record -> cleared.contains(record.id())) && !policy.isDryRun()) {
         fruitlessSweeps.put(state.name, true, now);
       }
       if (policy.isDryRun()) {
-        sweep.cleared().forEach(record -> target.sweptForRoom.add(record.id()));
+        target.sweptForRoom.addAll(cleared);
       }
     }
     return trash.hasRoom(left)

@@ -1,6 +1,5 @@
 package dev.lakerail.guard.references;
 
-import dev.lakerail.service.ChangedNames;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.Map;
@@ -20,7 +19,10 @@ final class KnownNames {
   private static final int CLEAN_ROUNDS = 3;
 
   private final int mostReloads;
-  private final Map<TableIdentifier, Load> loaded = new HashMap<>();
+
+  /** The table id that each loaded name had. */
+  private final Map<TableIdentifier, String> loaded = new HashMap<>();
+
   private final Set<TableIdentifier> unloadable = new HashSet<>();
   private final Set<TableIdentifier> failed = new HashSet<>();
 
@@ -50,9 +52,7 @@ final class KnownNames {
     notFound = new HashSet<>();
     loaded.keySet().retainAll(listing);
     unloadable.retainAll(listing);
-    loaded
-        .entrySet()
-        .removeIf(load -> ChangedNames.changedSince(load.getKey(), load.getValue().nanos));
+
     notFoundBefore.stream().filter(name -> !listing.contains(name)).forEach(this::vanished);
     // An unloadable name is tried in every round: two tables may have left it, one after the other.
     toLoad =
@@ -71,13 +71,12 @@ final class KnownNames {
     unloadable.removeIf(candidate);
   }
 
-  /** {@code nanos} is the {@link System#nanoTime} at which the load began. */
-  synchronized void loaded(TableIdentifier table, String uuid, long nanos) {
+  synchronized void loaded(TableIdentifier table, String uuid) {
     if (unloadable.remove(table)) {
       vanished(table);
       needsAnotherRound = true;
     }
-    loaded.put(table, new Load(uuid, nanos));
+    loaded.put(table, uuid);
   }
 
   /** The table is damaged if this happens twice in a row. Until then it may just have moved. */
@@ -109,9 +108,9 @@ final class KnownNames {
     if (!listed.contains(table)) {
       return;
     }
-    Load load = loaded.get(table);
+
     // The first round sees all the old records too, which say nothing about today's tables.
-    if (rounds > 1 || (load != null && load.uuid.equals(uuid))) {
+    if (rounds > 1 || uuid.equals(loaded.get(table))) {
       loaded.remove(table);
       unloadable.remove(table);
       needsAnotherRound |= !toLoad.contains(table);
@@ -132,27 +131,11 @@ final class KnownNames {
         && (unloadable.containsAll(toLoad) || (cleanRounds >= CLEAN_ROUNDS && !grew));
   }
 
-  /** Prepares for another run of a finished scan. */
-  synchronized void restart() {
-    failed.clear();
-    cleanRounds = 0;
-  }
-
   synchronized Set<TableIdentifier> unloadable() {
     return Set.copyOf(unloadable);
   }
 
   synchronized Set<TableIdentifier> failed() {
     return Set.copyOf(failed);
-  }
-
-  private static final class Load {
-    private final String uuid;
-    private final long nanos;
-
-    Load(String uuid, long nanos) {
-      this.uuid = uuid;
-      this.nanos = nanos;
-    }
   }
 }

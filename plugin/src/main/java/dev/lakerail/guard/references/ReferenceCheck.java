@@ -17,6 +17,7 @@ import dev.lakerail.service.Service;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
+import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Consumer;
 import java.util.function.Predicate;
@@ -43,11 +44,11 @@ public final class ReferenceCheck {
   private final TableFiles tableFiles;
 
   /** One table can overlap thousands of others in a VACUUM, and is then read only once. */
-  private final Cache<ScannedTable, PathHashSet> pathsByTable =
+  private final Cache<ScannedTable, Paths> pathsByTable =
       Caffeine.newBuilder()
           .executor(Runnable::run)
           .maximumWeight(MOST_PATHS_KEPT)
-          .<ScannedTable, PathHashSet>weigher((table, paths) -> paths.size())
+          .<ScannedTable, Paths>weigher((table, paths) -> paths.all.size())
           .build();
 
   public ReferenceCheck(Service service, Names names, TableFiles tableFiles) {
@@ -83,13 +84,14 @@ public final class ReferenceCheck {
               .collect(Collectors.toList());
       try {
         if (!overlap.isEmpty() || other.externalFolders == null) {
-          claims.add(claim(other, Claim.Basis.READS, pathsOf(other, storage)::contains));
+          claims.addAll(claimsOnFiles(other, storage));
         }
       } catch (RuntimeException e) {
         String cause = Text.cause(e);
-        // A dropped table that references a parent folder may or may not share files with this
-        // one. Without its manifests there is no telling, so the check is incomplete.
+        // Only a denial lets a record stand in for the manifests, since any other failure may pass.
+        // Nor can a record that names a parent folder tell which files are shared.
         if (other.isLive()
+            || !MetadataFiles.isDenial(e)
             || !overlap.stream().allMatch(referenced -> referenced.startsWith(folder))) {
           failures.add(new ScanFailure(other.describe(names), cause));
         } else if (other.externalFolders == null) {
@@ -108,10 +110,21 @@ public final class ReferenceCheck {
         : CheckResult.incomplete(ScanFailure.describe(failures));
   }
 
-  /** The claim of a table that has changed since its unused files were worked out. */
-  public Claim claimOf(TableIdentifier table, LoadedTable loaded) {
-    ScannedTable itself = new ScannedTable(new ReferencedFolders(table, loaded));
-    return claim(itself, Claim.Basis.READS, pathsOf(itself, loaded.io())::contains);
+  /** The claims of a table that has changed since its unused files were worked out. */
+  public List<Claim> claimsOf(TableIdentifier table, LoadedTable loaded) {
+    return claimsOnFiles(new ScannedTable(new ReferencedFolders(table, loaded), null), loaded.io());
+  }
+
+  /** A damaged table holds what can be read of it, and all of its own data and metadata folders. */
+  private List<Claim> claimsOnFiles(ScannedTable table, FileIO storage) {
+    Paths paths = pathsOf(table, storage);
+    Claim reads = claim(table, Claim.Basis.READS, paths.all::contains);
+    List<String> home = StoragePaths.homeFolders(table.folder);
+    return paths.whole
+        ? List.of(reads)
+        : List.of(
+            reads,
+            claim(table, Claim.Basis.DAMAGED, path -> home.stream().anyMatch(path::startsWith)));
   }
 
   private static String caveat(List<String> judgedByLocation) {
@@ -128,10 +141,10 @@ public final class ReferenceCheck {
         : new Claim(basis, record.nameIn(names), record.id(), covers);
   }
 
-  private PathHashSet pathsOf(ScannedTable table, FileIO checkedTablesStorage) {
+  private Paths pathsOf(ScannedTable table, FileIO checkedTablesStorage) {
     // Not the cache's own loading, which would block other tables' checks during this read.
     synchronized (table) {
-      PathHashSet paths = pathsByTable.getIfPresent(table);
+      Paths paths = pathsByTable.getIfPresent(table);
       if (paths == null) {
         paths = readPaths(table, checkedTablesStorage);
         pathsByTable.put(table, paths);
@@ -140,24 +153,21 @@ public final class ReferenceCheck {
     }
   }
 
-  private PathHashSet readPaths(ScannedTable table, FileIO checkedTablesStorage) {
-    PathHashSet paths = new PathHashSet();
-    Consumer<StoredFile> add = file -> paths.add(file.normalized());
-    if (table.isLive() && walkLive(table, add)) {
-      return paths;
-    }
-    try {
-      walkStored(table, table.io, add);
-    } catch (RuntimeException e) {
-      Parallel.checkCancelled();
-      // Under vending, the checked table's token can read a dropped table that shared its folder.
-      walkStored(table, checkedTablesStorage, add);
+  private Paths readPaths(ScannedTable table, FileIO checkedTablesStorage) {
+    Paths paths = new Paths();
+    if (table.isLaterState()) {
+      walkStored(table, checkedTablesStorage, paths);
+      if (!paths.whole) {
+        walkLive(table, paths);
+      }
+    } else if (!table.isLive() || !walkLive(table, paths)) {
+      walkStored(table, checkedTablesStorage, paths);
     }
     return paths;
   }
 
   /** Loads the table again, since the scan may be old. False if it has left its name since. */
-  private boolean walkLive(ScannedTable table, Consumer<StoredFile> files) {
+  private boolean walkLive(ScannedTable table, Paths paths) {
     String previous = "";
     for (int attempt = 0; attempt < LOAD_ATTEMPTS; attempt++) {
       LoadedTable now = service.tryLoad(table.table).orElse(null);
@@ -167,7 +177,7 @@ public final class ReferenceCheck {
       TableMetadata metadata = now.metadata();
       // A manifest that is missing may have been expired a moment ago, and replaced.
       if (metadata.metadataFileLocation().equals(previous)
-          || walk(table, metadata, now.io(), files)) {
+          || walk(table, metadata, now.io(), paths)) {
         return metadata.uuid().equals(table.uuid);
       }
       previous = metadata.metadataFileLocation();
@@ -175,18 +185,38 @@ public final class ReferenceCheck {
     throw new IllegalStateException("it kept changing");
   }
 
-  private void walkStored(ScannedTable table, FileIO io, Consumer<StoredFile> files) {
-    MetadataFiles.metadata(io, table.metadataLocation)
-        .ifPresent(metadata -> walk(table, metadata, io, files));
+  /** Throws a denial only if both ways to the table's files were denied. */
+  private void walkStored(ScannedTable table, FileIO checkedTablesStorage, Paths paths) {
+    Consumer<FileIO> read =
+        io ->
+            MetadataFiles.metadata(io, table.metadataLocation)
+                .ifPresent(metadata -> walk(table, metadata, io, paths));
+    try {
+      read.accept(table.io);
+    } catch (RuntimeException e) {
+      Parallel.checkCancelled();
+      if (!MetadataFiles.isDenial(e) && !table.isLive()) {
+        throw e;
+      }
+      // Under vending, the checked table's token can read a dropped table that shared its folder.
+      read.accept(checkedTablesStorage);
+    }
   }
 
-  private boolean walk(
-      ScannedTable table, TableMetadata metadata, FileIO io, Consumer<StoredFile> files) {
-    MetadataFiles.namedBy(metadata).forEach(files);
-    List<String> lists = new ArrayList<>(MetadataFiles.manifestLists(metadata));
+  private boolean walk(ScannedTable table, TableMetadata metadata, FileIO io, Paths paths) {
+    Consumer<StoredFile> add = file -> paths.all.add(file.normalized());
+    MetadataFiles.namedBy(metadata).forEach(add);
+    Set<String> seen = ConcurrentHashMap.newKeySet();
     table.ignoredSnapshots.stream()
         .flatMap(id -> Stream.ofNullable(metadata.snapshot(id)))
-        .forEach(snapshot -> lists.remove(snapshot.manifestListLocation()));
-    return tableFiles.walk(lists, io, ConcurrentHashMap.newKeySet(), files).isEmpty();
+        .forEach(snapshot -> seen.add(snapshot.manifestListLocation()));
+    paths.whole = tableFiles.walk(MetadataFiles.manifestLists(metadata), io, seen, add).isEmpty();
+    return paths.whole;
+  }
+
+  /** The paths that one table references, as far as they could be read. */
+  private static final class Paths {
+    final PathHashSet all = new PathHashSet();
+    boolean whole = true;
   }
 }

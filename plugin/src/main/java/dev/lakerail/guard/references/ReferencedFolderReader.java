@@ -3,6 +3,7 @@ package dev.lakerail.guard.references;
 import dev.lakerail.common.Parallel;
 import dev.lakerail.common.Progress;
 import dev.lakerail.common.Text;
+import dev.lakerail.guard.files.Condition;
 import dev.lakerail.guard.files.ExternalFolders;
 import dev.lakerail.guard.files.ManifestRead;
 import dev.lakerail.guard.files.ManifestReader;
@@ -17,6 +18,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.function.Consumer;
 import org.apache.iceberg.relocated.com.google.common.hash.HashCode;
 import org.apache.iceberg.relocated.com.google.common.hash.Hashing;
 import org.apache.iceberg.shaded.com.github.benmanes.caffeine.cache.Cache;
@@ -27,30 +29,32 @@ final class ReferencedFolderReader {
   /** Manifest lists are small, so more of them than of manifests fit in memory at once. */
   private static final int LISTS_AT_ONCE = 64;
 
+  /** How many unread manifests, or manifest lists, a quick scan takes on. */
+  private static final int QUICK_LIMIT = 10_000;
+
   private final ManifestReader manifestReader;
   private final Cache<HashCode, Set<String>> cache;
-  private final long limit;
+  private final Scan.Purpose purpose;
   private final Progress.Factory progress;
   private long listsRead;
   private long manifestsRead;
 
-  /** Throws {@link TooLargeException} rather than read more lists, or manifests, than the limit. */
   ReferencedFolderReader(
       ManifestReader manifestReader,
       Cache<HashCode, Set<String>> cache,
-      long limit,
+      Scan.Purpose purpose,
       Progress.Factory progress) {
     this.manifestReader = manifestReader;
     this.cache = cache;
-    this.limit = limit;
+    this.purpose = purpose;
     this.progress = progress;
   }
 
   void read(Collection<ReferencedFolders> tables) {
-    List<Map.Entry<ReferencedFolders, String>> lists = new ArrayList<>();
+    List<Map.Entry<ReferencedFolders, StoredManifest>> lists = new ArrayList<>();
     for (ReferencedFolders table : tables) {
       table.lists.stream()
-          .filter(list -> cache.getIfPresent(key(table, list)) == null)
+          .filter(list -> known(table, list) == null)
           .forEach(list -> lists.add(Map.entry(table, list)));
     }
     listsRead += lists.size();
@@ -67,24 +71,23 @@ final class ReferencedFolderReader {
     checkLimit(manifestsRead);
     manifestReader.read(unread);
 
-    for (Map.Entry<ReferencedFolders, String> list : lists) {
+    for (Map.Entry<ReferencedFolders, StoredManifest> list : lists) {
       ReferencedFolders table = list.getKey();
       // Nearly every list leads to nothing external, and need not be read again.
-      if (!table.hasExternalManifestEntries && !table.damaged && table.failure == null) {
-        cache.put(key(table, list.getValue()), Set.of());
+      if (!table.hasExternalManifestEntries && table.damagedFile == null && table.failure == null) {
+        cache.put(key(table, list.getValue().path), Set.of());
       }
     }
   }
 
-  private static void readList(ReferencedFolders table, String list) {
+  private static void readList(ReferencedFolders table, StoredManifest list) {
     if (table.failure != null) {
       return;
     }
     try {
-      if (MetadataFiles.readList(
-              table.io, list, manifest -> table.manifests.put(manifest.path, manifest))
-          .isEmpty()) {
-        table.damaged = true;
+      Consumer<StoredManifest> add = manifest -> table.manifests.put(manifest.path, manifest);
+      if (MetadataFiles.readList(table.io, list, add, itself -> {}) != Condition.WHOLE) {
+        table.damagedFile = list.path;
       }
     } catch (RuntimeException e) {
       table.failure = Text.cause(e);
@@ -94,7 +97,7 @@ final class ReferencedFolderReader {
   private void addUnreadManifests(
       ReferencedFolders table, Map<ManifestRead, ManifestRead.Listener> unread) {
     for (StoredManifest manifest : table.manifests.values()) {
-      Set<String> known = cache.getIfPresent(key(table, manifest.path));
+      Set<String> known = known(table, manifest);
       if (known == null) {
         unread.put(
             new ManifestRead(table.io, manifest, StoragePaths.homeFolders(table.folder)),
@@ -116,23 +119,32 @@ final class ReferencedFolderReader {
       }
 
       @Override
-      public void finish(boolean found, @Nullable String failure) {
-        if (failure != null) {
-          table.failure = failure;
-        } else if (found) {
+      public void finish(Condition condition) {
+        table.addManifestFolders(external.folders());
+        if (condition == Condition.WHOLE) {
           cache.put(key(table, manifest), external.folders());
-          table.addManifestFolders(external.folders());
         } else {
-          table.damaged = true;
+          table.damagedFile = manifest;
         }
+      }
+
+      @Override
+      public void fail(String cause) {
+        table.failure = cause;
       }
     };
   }
 
   private void checkLimit(long unread) {
-    if (unread > limit) {
-      throw new TooLargeException("it has more than " + Text.number(limit) + " unread manifests");
+    if (purpose == Scan.Purpose.QUICK && unread > QUICK_LIMIT) {
+      throw new TooLargeException(
+          "it has more than " + Text.number(QUICK_LIMIT) + " unread manifests");
     }
+  }
+
+  /** A thorough scan reports damage, so it reads again what was whole when it was last read. */
+  private @Nullable Set<String> known(ReferencedFolders table, StoredManifest file) {
+    return purpose == Scan.Purpose.THOROUGH ? null : cache.getIfPresent(key(table, file.path));
   }
 
   private static HashCode key(ReferencedFolders table, String file) {

@@ -5,6 +5,7 @@ import dev.lakerail.service.ScanFailure;
 import java.util.Collection;
 import java.util.Map;
 import java.util.concurrent.ConcurrentSkipListMap;
+import java.util.function.Consumer;
 import org.apache.iceberg.catalog.TableIdentifier;
 import org.jspecify.annotations.Nullable;
 
@@ -13,15 +14,22 @@ final class ScanFailures {
   private final Names names;
   private final String scope;
   private final boolean goesOn;
+  private final Consumer<String> whenTooLarge;
   private final Map<String, ScanFailure> bySubject = new ConcurrentSkipListMap<>();
 
-  ScanFailures(Names names, @Nullable String onlyNamespace, Scan.Purpose purpose) {
+  /** {@code whenTooLarge} is told if the scope turns out too large for a quick scan. */
+  ScanFailures(
+      Names names,
+      @Nullable String onlyNamespace,
+      Scan.Purpose purpose,
+      Consumer<String> whenTooLarge) {
     this.names = names;
     this.scope = describeScope(names, onlyNamespace);
     this.goesOn = purpose == Scan.Purpose.THOROUGH;
+    this.whenTooLarge = whenTooLarge;
   }
 
-  static String describeScope(Names names, @Nullable String namespace) {
+  private static String describeScope(Names names, @Nullable String namespace) {
     return namespace == null
         ? "catalog " + names.catalog()
         : "namespace " + names.namespace(namespace);
@@ -50,6 +58,11 @@ final class ScanFailures {
             scope, "tables were still being made or renamed after " + listings + " listings"));
   }
 
+  void addTooLarge(String cause) {
+    add(ScanFailure.tooLarge(scope, cause));
+    whenTooLarge.accept(cause);
+  }
+
   private void add(ScanFailure failure) {
     bySubject.putIfAbsent(failure.subject, failure);
   }
@@ -61,9 +74,5 @@ final class ScanFailures {
 
   Collection<ScanFailure> all() {
     return bySubject.values();
-  }
-
-  void clear() {
-    bySubject.clear();
   }
 }

@@ -3,7 +3,6 @@ package dev.lakerail.guard.references;
 import dev.lakerail.guard.files.StoragePaths;
 import dev.lakerail.guard.trash.NamespaceState;
 import dev.lakerail.service.ScanFailure;
-import java.time.Instant;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.Comparator;
@@ -16,10 +15,11 @@ import java.util.Set;
 import java.util.TreeMap;
 import java.util.stream.Collectors;
 import org.apache.iceberg.catalog.TableIdentifier;
+import org.apache.iceberg.relocated.com.google.common.collect.Iterables;
+import org.apache.iceberg.relocated.com.google.common.collect.Streams;
 
 /** What a scan found, indexed by folder. Immutable. */
 public final class ScanResult {
-  final Instant scannedAt;
 
   public final List<ScannedTable> tables;
 
@@ -34,54 +34,47 @@ public final class ScanResult {
   /** The namespaces whose tables were all listed. */
   public final Map<String, NamespaceState> namespaces;
 
+  /** By table folder: the other catalogs that have registered it, as the last look found them. */
+  public final Map<String, List<String>> otherCatalogs;
+
   private final NavigableMap<String, List<ScannedTable>> byReferencedFolder = new TreeMap<>();
   private final Map<String, List<ScannedTable>> liveByUuid = new HashMap<>();
+  private final Map<String, List<ScannedTable>> laterByUuid = new HashMap<>();
   private final List<ScannedTable> withUnknownFolders = new ArrayList<>();
 
-  private boolean tooLarge;
-
   ScanResult(
-      Instant scannedAt,
-      Collection<ScannedTable> tables,
+      Iterable<ScannedTable> found,
       Set<TableIdentifier> unloadable,
       Set<TableIdentifier> unread,
       Collection<ScanFailure> failures,
-      Map<String, NamespaceState> namespaces) {
-    this.scannedAt = scannedAt;
-
+      Map<String, NamespaceState> namespaces,
+      Map<String, List<String>> otherCatalogs) {
+    this.otherCatalogs = Map.copyOf(otherCatalogs);
     this.tables =
-        tables.stream()
+        Streams.stream(found)
+            .filter(table -> !table.isLaterState())
             .sorted(Comparator.comparing(table -> table.table.toString()))
             .collect(Collectors.toUnmodifiableList());
     this.unloadable = Set.copyOf(unloadable);
     this.unread = Set.copyOf(unread);
     this.failures = List.copyOf(failures);
     this.namespaces = Map.copyOf(namespaces);
-    for (ScannedTable table : this.tables) {
+    for (ScannedTable table :
+        Iterables.concat(tables, Iterables.filter(found, ScannedTable::isLaterState))) {
       table
           .referencedFolders()
           .forEach(
               folder ->
                   byReferencedFolder.computeIfAbsent(folder, key -> new ArrayList<>(1)).add(table));
       if (table.isLive()) {
-        liveByUuid.computeIfAbsent(table.uuid, key -> new ArrayList<>(1)).add(table);
+        (table.isLaterState() ? laterByUuid : liveByUuid)
+            .computeIfAbsent(table.uuid, key -> new ArrayList<>(1))
+            .add(table);
       }
       if (table.externalFolders == null) {
         withUnknownFolders.add(table);
       }
     }
-  }
-
-  static ScanResult tooLarge(ScanFailure failure, Instant now) {
-    ScanResult result =
-        new ScanResult(now, List.of(), Set.of(), Set.of(), List.of(failure), Map.of());
-    result.tooLarge = true;
-    return result;
-  }
-
-  /** Whether nothing was scanned, because the scope is too large for a quick scan. */
-  public boolean isTooLarge() {
-    return tooLarge;
   }
 
   /** The tables that may hold a file in a folder. */
@@ -116,5 +109,10 @@ public final class ScanResult {
 
   public List<ScannedTable> liveWithUuid(String uuid) {
     return liveByUuid.getOrDefault(uuid, List.of());
+  }
+
+  /** The states that a table has reached since it was loaded, as the last look found them. */
+  public List<ScannedTable> laterStates(String uuid) {
+    return laterByUuid.getOrDefault(uuid, List.of());
   }
 }

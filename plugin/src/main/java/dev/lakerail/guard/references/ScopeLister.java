@@ -25,7 +25,7 @@ final class ScopeLister {
 
   private final Service service;
   private final ScanFailures failures;
-  private final @Nullable String onlyNamespace;
+  private final @Nullable List<String> onlyNamespaces;
   private final int mostReads;
   private final AtomicLong readsNeeded = new AtomicLong();
   private final Set<String> whollyListed = ConcurrentHashMap.newKeySet();
@@ -34,18 +34,21 @@ final class ScopeLister {
    * Throws {@link TooLargeException} once a listing shows that a scan takes over {@code mostReads}.
    */
   ScopeLister(
-      Service service, ScanFailures failures, @Nullable String onlyNamespace, int mostReads) {
+      Service service,
+      ScanFailures failures,
+      @Nullable List<String> onlyNamespaces,
+      int mostReads) {
     this.service = service;
     this.failures = failures;
-    this.onlyNamespace = onlyNamespace;
+    this.onlyNamespaces = onlyNamespaces;
     this.mostReads = mostReads;
   }
 
   List<String> namespaces() {
     readsNeeded.set(0);
     List<String> namespaces = new ArrayList<>();
-    if (onlyNamespace != null) {
-      namespaces.add(onlyNamespace);
+    if (onlyNamespaces != null) {
+      namespaces.addAll(onlyNamespaces);
     } else {
       Function<@Nullable String, Page> pages =
           token -> {
@@ -110,9 +113,9 @@ final class ScopeLister {
   private void need(long reads) {
     if (readsNeeded.addAndGet(reads) > mostReads) {
       throw new TooLargeException(
-          "it takes more than a minute's "
-              + Text.count(mostReads, "read")
-              + " (lakerail.guard.reads-per-minute)");
+          "checking it needs more than "
+              + Text.count(mostReads, "catalog read")
+              + ", which is the limit that lakerail.guard.reads-per-minute sets");
     }
   }
 }

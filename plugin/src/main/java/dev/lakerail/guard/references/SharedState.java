@@ -2,7 +2,6 @@ package dev.lakerail.guard.references;
 
 import dev.lakerail.common.JvmCaches;
 import dev.lakerail.service.ReadRateLimiter;
-import dev.lakerail.service.ScanFailure;
 import dev.lakerail.service.Service;
 import java.time.Duration;
 import java.time.Instant;
@@ -11,8 +10,6 @@ import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
-import java.util.concurrent.atomic.AtomicBoolean;
-import java.util.concurrent.locks.ReentrantLock;
 import org.apache.iceberg.relocated.com.google.common.hash.HashCode;
 import org.apache.iceberg.shaded.com.github.benmanes.caffeine.cache.Cache;
 import org.apache.iceberg.shaded.com.github.benmanes.caffeine.cache.Caffeine;
@@ -33,35 +30,13 @@ public final class SharedState {
           .build();
 
   /** By scope: why it is too large for one statement to check. */
-  final Recent<ScanFailure> tooLarge = new Recent<>();
-
-  /** By scope: the scan that maintenance calls share. */
-  final Recent<SharedScan> scans = new Recent<>();
+  final Recent<String> tooLarge = new Recent<>();
 
   /** The namespaces whose full trash a sweep could not make room in. */
   public final Recent<Boolean> fruitlessSweeps = new Recent<>();
 
-  /** Whether the procedures have said that they leave their files to VACUUM. */
-  public final AtomicBoolean warnedOfDeferredMaintenance = new AtomicBoolean();
-
-  /** Held while a shared scan runs, so that concurrent calls wait for it. */
-  final ReentrantLock scanning = new ReentrantLock();
-
   public static SharedState of(Service service) {
     return Objects.requireNonNull(ALL.get(service.key(), key -> new SharedState()));
-  }
-
-  /** A scan, its latest result, and the {@link System#nanoTime} at which that run began. */
-  static final class SharedScan {
-    final Scan scan;
-    final ScanResult result;
-    final long startNanos;
-
-    SharedScan(Scan scan, ScanResult result, long startNanos) {
-      this.scan = scan;
-      this.result = result;
-      this.startNanos = startNanos;
-    }
   }
 
   /** Values that hold for an hour. */

@@ -21,7 +21,9 @@ final class TableReader {
   /** Manifests are read after this many loads, while the tables' tokens are fresh. */
   private static final int BATCH = 1000;
 
-  Scan.Visitor visitor = (table, loaded) -> Optional.empty();
+  static final Scan.Visitor NO_VISITOR = (table, loaded) -> Optional.empty();
+
+  Scan.Visitor visitor = NO_VISITOR;
 
   private final Service service;
   private final ReferencedFolderReader folderReader;
@@ -32,7 +34,7 @@ final class TableReader {
   /** By name and table id, so that a table still counts after another has taken its name. */
   private final Map<String, ScannedTable> seen = new HashMap<>();
 
-  /** The metadata file from which a manifest was found missing, by table. */
+  /** The metadata file from which a manifest was found missing or damaged, by table. */
   private final Map<TableIdentifier, String> damagedAt = new ConcurrentHashMap<>();
 
   TableReader(
@@ -52,6 +54,10 @@ final class TableReader {
     return seen.values();
   }
 
+  void add(ReferencedFolders table) {
+    seen.put(table.table + " " + table.uuid, new ScannedTable(table, null));
+  }
+
   void read(Collection<TableIdentifier> tables) {
     Progress progress = newProgress.start("loading tables", tables.size());
     for (List<TableIdentifier> batch : Iterables.partition(tables, BATCH)) {
@@ -64,14 +70,14 @@ final class TableReader {
 
   private Optional<ReferencedFolders> load(TableIdentifier table) {
     try {
-      long nanos = System.nanoTime();
+
       Optional<LoadedTable> found = service.tryLoad(table);
       if (found.isEmpty()) {
         known.notFound(table);
         return Optional.empty();
       }
       LoadedTable loaded = found.get();
-      known.loaded(table, loaded.metadata().uuid(), nanos);
+      known.loaded(table, loaded.metadata().uuid());
       if (loaded.metadata().metadataFileLocation().equals(damagedAt.get(table))) {
         return Optional.empty();
       }
@@ -85,11 +91,11 @@ final class TableReader {
   }
 
   private void accept(ReferencedFolders table) {
-    seen.put(table.table + " " + table.uuid, new ScannedTable(table));
+    add(table);
     String failure = table.failure;
     if (failure != null) {
       fail(table.table, failure);
-    } else if (table.damaged) {
+    } else if (table.damagedFile != null) {
       // It may have been expired as it was read. It is damaged only if it has not moved on.
       damagedAt.put(table.table, table.metadataLocation);
       known.forget(table.table);

@@ -1,7 +1,7 @@
 package dev.lakerail.guard.references;
 
 /** Ends a check that would take longer than a DROP should. */
-public final class TooLargeException extends RuntimeException {
+final class TooLargeException extends RuntimeException {
   private static final long serialVersionUID = 1L;
 
   TooLargeException(String why) {

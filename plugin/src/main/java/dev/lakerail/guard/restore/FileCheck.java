@@ -1,11 +1,14 @@
 package dev.lakerail.guard.restore;
 
 import dev.lakerail.common.Parallel;
+import dev.lakerail.guard.files.Condition;
 import dev.lakerail.guard.files.ExternalFolders;
 import dev.lakerail.guard.files.MetadataFiles;
 import dev.lakerail.guard.files.StoredFile;
+import dev.lakerail.guard.files.StoredManifest;
 import java.util.ArrayList;
 import java.util.Collection;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
@@ -31,7 +34,8 @@ final class FileCheck {
   private final UnaryOperator<Set<String>> bringBack;
 
   private final Set<String> missing = ConcurrentHashMap.newKeySet();
-  private final Map<String, StoredFile> manifests = new ConcurrentHashMap<>();
+  private final Map<String, StoredManifest> lists = new HashMap<>();
+  private final Map<String, StoredManifest> manifests = new ConcurrentHashMap<>();
   private final Map<String, List<String>> manifestsByList = new ConcurrentHashMap<>();
   private final Map<String, List<String>> unlistedByManifest = new ConcurrentHashMap<>();
   private final ExternalFolders external;
@@ -49,9 +53,8 @@ final class FileCheck {
     this.live = live;
     this.bringBack = bringBack;
     this.external = new ExternalFolders(live.folder);
-    Set<String> lists =
-        snapshots.stream().map(Snapshot::manifestListLocation).collect(Collectors.toSet());
-    Parallel.forEach(present(lists), this::readList);
+    snapshots.stream().map(StoredManifest::listOf).forEach(list -> lists.put(list.path, list));
+    Parallel.forEach(present(lists.keySet()), this::readList);
     Parallel.forEach(present(manifests.keySet()), this::readManifest);
     find(unlistedByManifest.values().stream().flatMap(List::stream).collect(Collectors.toSet()));
     unlistedByManifest.values().forEach(paths -> paths.removeIf(path -> !missing.contains(path)));
@@ -69,11 +72,11 @@ final class FileCheck {
 
   private void readList(String list) {
     List<String> paths = new ArrayList<>();
-    Consumer<StoredFile> add =
+    Consumer<StoredManifest> add =
         manifest -> paths.add(manifests.computeIfAbsent(manifest.path, unused -> manifest).path);
-    if (MetadataFiles.readList(io, list, add).isEmpty()) {
-      vanished(list);
-    }
+    note(
+        list,
+        MetadataFiles.readList(io, Objects.requireNonNull(lists.get(list)), add, itself -> {}));
     manifestsByList.put(list, paths);
   }
 
@@ -85,16 +88,19 @@ final class FileCheck {
             unlisted.add(file.path);
           }
         };
-    long size = Objects.requireNonNull(manifests.get(manifest)).size;
-    if (!MetadataFiles.readManifest(io, manifest, size, add)) {
-      vanished(manifest);
-    }
+    note(
+        manifest,
+        MetadataFiles.readManifest(io, Objects.requireNonNull(manifests.get(manifest)), add));
     unlistedByManifest.put(manifest, unlisted);
   }
 
-  private void vanished(String path) {
-    missing.add(path);
-    metMissingManifest = true;
+  private void note(String path, Condition condition) {
+    if (condition != Condition.WHOLE) {
+      missing.add(path);
+    }
+    if (condition == Condition.MISSING) {
+      metMissingManifest = true;
+    }
   }
 
   /** Whether a manifest or list was not there to be read, though it was listed or brought back. */

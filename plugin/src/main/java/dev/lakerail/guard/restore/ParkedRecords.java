@@ -93,7 +93,11 @@ final class ParkedRecords {
     records.forEach(
         record -> parked.put(parkedKey(record), record.inState(TrashRecord.State.PURGING).value()));
     service.updateNamespace(
-        namespace.name, parked, records.stream().map(TrashRecord::key).collect(Collectors.toSet()));
+        namespace.name,
+        parked,
+        records.stream()
+            .flatMap(record -> record.properties().keySet().stream())
+            .collect(Collectors.toSet()));
   }
 
   private List<TrashRecord> pendingIn(NamespaceState state) {
@@ -116,7 +120,10 @@ final class ParkedRecords {
         namespace.name,
         Map.of(successor.key(), successor.value()),
         ofFolder()
-            .flatMap(record -> Stream.of(record.key(), parkedKey(record)))
+            .flatMap(
+                record ->
+                    Stream.concat(
+                        record.properties().keySet().stream(), Stream.of(parkedKey(record))))
             .filter(key -> !key.equals(successor.key()))
             .collect(Collectors.toSet()));
   }

@@ -10,7 +10,6 @@ import dev.lakerail.guard.trash.NamespaceState;
 import dev.lakerail.guard.trash.Trash;
 import dev.lakerail.guard.trash.TrashRecord;
 import dev.lakerail.names.Names;
-import dev.lakerail.service.ChangedNames;
 import dev.lakerail.service.LoadedTable;
 import dev.lakerail.service.Service;
 import java.util.ArrayList;
@@ -18,6 +17,7 @@ import java.util.Arrays;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Optional;
+import java.util.function.Consumer;
 import org.apache.iceberg.catalog.TableIdentifier;
 import org.apache.iceberg.exceptions.AlreadyExistsException;
 import org.apache.iceberg.exceptions.BadRequestException;
@@ -63,7 +63,7 @@ public final class Undrop {
   /**
    * Takes the namespace that the record was found in. Returns table, id, metadata location, note.
    */
-  public List<Object> run(NamespaceState state) {
+  public List<Object> run(NamespaceState state, Consumer<LoadedTable> afterRegister) {
     AuditLog.Line line =
         log.line("undrop", names.table(as), record.metadataLocation()).id(record.id());
     LoadedTable restored;
@@ -76,6 +76,7 @@ public final class Undrop {
       throw line.refused(e);
     }
     trash.tryUpdate(record.namespace(), List.of(), List.of(record));
+    afterRegister.accept(restored);
     String note = newerMetadata(restored.io()).map(Undrop::notAdopted).orElse(null);
     line.reason(note).write("restored");
     if (note != null) {
@@ -153,8 +154,6 @@ public final class Undrop {
           name,
           Text.cause(e).replaceFirst(" Fix: .*", ""),
           adviceOnRefusal());
-    } finally {
-      ChangedNames.add(as);
     }
   }
 
@@ -197,16 +196,8 @@ public final class Undrop {
       }
       refuseIfBeingPurged(trash.read(record.namespace()));
     } catch (RuntimeException e) {
-      Parallel.evenIfCancelled(() -> backOut(restored));
+      Parallel.evenIfCancelled(() -> service.dropIfStill(as, restored.metadata().uuid()));
       throw e;
-    }
-  }
-
-  /** The name may have changed hands again, and a drop takes no precondition. */
-  private void backOut(LoadedTable restored) {
-    String uuid = restored.metadata().uuid();
-    if (service.tryLoad(as).filter(now -> now.metadata().uuid().equals(uuid)).isPresent()) {
-      service.drop(as);
     }
   }
 

@@ -10,6 +10,8 @@ public final class Claim {
     NESTED,
     /** Its manifests name the files. */
     READS,
+    /** One of its manifests is missing or damaged, and may name any file in its own folders. */
+    DAMAGED,
     /** Its manifests can't be read, and its trash record names the folders. */
     RECORDED_FOLDERS
   }
@@ -45,6 +47,8 @@ public final class Claim {
         return "in the location of " + describeOwner();
       case READS:
         return "read by " + describeOwner();
+      case DAMAGED:
+        return "in the folder of " + describeOwner() + ", which has a missing or damaged manifest";
       default:
         return "in a folder that " + describeOwner() + " references";
     }

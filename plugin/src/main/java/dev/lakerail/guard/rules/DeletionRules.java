@@ -32,6 +32,18 @@ public final class DeletionRules {
     return decideWithoutScan(operation, facts, policy, now).isEmpty();
   }
 
+  /**
+   * Whether snapshots may be expired. A procedure expires even where no file may go, since that is
+   * the cure for large metadata. But its commit must not overtake another catalog's, whose files
+   * would then look like orphans.
+   */
+  public static boolean allowsExpiry(Facts facts, Policy policy, Instant now) {
+    return facts.newerMetadata == null
+        && decideWithoutScan(Operation.EXPIRE, facts, policy, now)
+            .filter(verdict -> verdict.is(Action.REFUSE))
+            .isEmpty();
+  }
+
   /** Which tables have to be scanned before {@link #decide} allows a delete. */
   public static Scope scope(Operation operation, Facts facts, Policy policy, Instant now) {
     if (!needsFiles(operation, facts, policy, now)) {
@@ -83,6 +95,10 @@ public final class DeletionRules {
     if (facts.damage != null) {
       return keep(facts, damageNote(facts));
     }
+    Optional<String> foreign = Ownership.objection(facts);
+    if (foreign.isPresent()) {
+      return Optional.of(unlessTrial(policy, Refusals.notOwnFolder(facts, foreign.get())));
+    }
     Duration grace = policy.settings.grace;
     if (grace.isZero() || isScratch(facts, policy)) {
       return Optional.empty();
@@ -108,8 +124,14 @@ public final class DeletionRules {
     }
     Optional<Verdict> forbidden =
         Protection.againstDrop(facts, policy).or(() -> skippedByVacuum(facts, policy));
-    if (forbidden.isPresent() || !Protection.disablesGc(facts)) {
+    if (forbidden.isPresent()) {
       return forbidden;
+    }
+    if (!Protection.disablesGc(facts)) {
+      return Ownership.objection(facts)
+          .map(
+              why ->
+                  policy.saysKeepShared() ? forget(why) : Refusals.notOwnFolderInSweep(facts, why));
     }
     return Optional.of(
         policy.saysKeepShared()
@@ -132,11 +154,23 @@ public final class DeletionRules {
     if (policy.isVacuum() && Protection.isManagedByGoogle(facts)) {
       return Optional.of(Refusals.skipped("Google's table management is on for it"));
     }
-    if (operation == Operation.REMOVE_ORPHANS && facts.doubtAboutOrphans != null) {
-      return skippedByVacuum(facts, policy)
-          .or(() -> keep(facts, String.valueOf(facts.doubtAboutOrphans)));
+
+    Optional<Verdict> skipped = skippedByVacuum(facts, policy);
+    if (skipped.isPresent()) {
+      return skipped;
     }
-    return skippedByVacuum(facts, policy);
+    Optional<String> inUseElsewhere =
+        Ownership.objection(facts)
+            .or(() -> LostRefs.objection(facts))
+            .or(() -> Optional.ofNullable(facts.newerMetadata).map(Refusals::newerMetadata));
+    if (inUseElsewhere.isPresent()) {
+      return policy.isVacuum()
+          ? inUseElsewhere.map(Refusals::skipped)
+          : keep(facts, inUseElsewhere.get());
+    }
+    return operation == Operation.REMOVE_ORPHANS && facts.doubtAboutOrphans != null
+        ? keep(facts, facts.doubtAboutOrphans)
+        : Optional.empty();
   }
 
   private static Optional<Verdict> beforeAbandoned(Facts facts, Policy policy, Instant now) {
@@ -184,8 +218,8 @@ public final class DeletionRules {
         return live.get();
       }
     }
-    if (check != null && !check.isComplete()) {
-      return unchecked(operation, facts, policy, check.whyIncomplete);
+    if (facts.whyUnchecked().isPresent()) {
+      return unchecked(operation, facts, policy, facts.whyUnchecked().get());
     }
     Plan plan = facts.plan();
     if (plan == null) {
@@ -209,11 +243,7 @@ public final class DeletionRules {
       return Optional.empty();
     }
     RecordFacts record = Objects.requireNonNull(facts.record);
-    if (record.namespaceFolders.contains(facts.folder)
-        || record.namespaceFolders.stream().noneMatch(facts.folder::startsWith)) {
-      String why = "its location " + facts.folder + " is not under a namespace's";
-      return Optional.of(mismatch(facts, policy, why));
-    }
+
     return refuseShared && !record.keepsShared
         ? Optional.of(Refusals.sharedInSweep(facts, plan).withPlan(plan))
         : Optional.empty();

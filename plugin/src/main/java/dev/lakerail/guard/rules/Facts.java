@@ -1,9 +1,11 @@
 package dev.lakerail.guard.rules;
 
+import dev.lakerail.config.Warehouse;
 import dev.lakerail.guard.files.FileSet;
 import dev.lakerail.guard.files.StoragePaths;
 import dev.lakerail.guard.files.TableFolder;
 import dev.lakerail.names.Names;
+import java.util.Collection;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -19,6 +21,7 @@ import org.jspecify.annotations.Nullable;
 public final class Facts {
   final TableIdentifier table;
   final Names names;
+  final Warehouse warehouse;
 
   boolean federated;
   boolean mayChange = true;
@@ -43,11 +46,29 @@ public final class Facts {
   /** Why files that look like orphans may not be, as a clause. */
   @Nullable String doubtAboutOrphans;
 
+  /**
+   * The locations of the catalog's namespaces, or one that holds the table. Null until they are
+   * read.
+   */
+  @Nullable Collection<String> namespaceFolders;
+
+  /** The other catalogs that have left a marker in the folder. */
+  List<String> otherCatalogs = List.of();
+
+  boolean refusesCommits;
+
+  /** Why it is not known whose the folder is, as a clause. */
+  @Nullable String whyOwnerUnknown;
+
+  /** A metadata file in the folder that is newer than the catalog's. */
+  @Nullable String newerMetadata;
+
   @Nullable RecordFacts record;
   @Nullable TableFolder abandonedFolder;
   private @Nullable Plan plan;
 
-  public Facts(TableIdentifier table, Names names) {
+  public Facts(TableIdentifier table, Names names, Warehouse warehouse) {
+    this.warehouse = warehouse;
     this.table = table;
     this.names = names;
   }
@@ -76,6 +97,11 @@ public final class Facts {
     tableProperties = properties;
     formatVersion = format;
     return folder(tableFolder);
+  }
+
+  public Facts properties(Map<String, String> properties) {
+    tableProperties = properties;
+    return this;
   }
 
   public Facts folder(String tableFolder) {
@@ -122,8 +148,40 @@ public final class Facts {
     return this;
   }
 
+  /** Why the check that was made could not be finished. */
+  public Optional<String> whyUnchecked() {
+    return check != null && !check.isComplete()
+        ? Optional.of(check.whyIncomplete)
+        : Optional.ofNullable(whyOwnerUnknown);
+  }
+
   public Facts doubtAboutOrphans(@Nullable String clause) {
     doubtAboutOrphans = clause;
+    return this;
+  }
+
+  public Facts namespaceFolders(Collection<String> folders) {
+    namespaceFolders = folders;
+    return this;
+  }
+
+  public Facts otherCatalogs(List<String> catalogs) {
+    otherCatalogs = catalogs;
+    return this;
+  }
+
+  public Facts refusesCommits(boolean value) {
+    refusesCommits = value;
+    return this;
+  }
+
+  public Facts whyOwnerUnknown(String clause) {
+    whyOwnerUnknown = clause;
+    return this;
+  }
+
+  public Facts newerMetadata(@Nullable String path) {
+    newerMetadata = path;
     return this;
   }
 
@@ -145,7 +203,7 @@ public final class Facts {
     return names.namespace(Names.namespaceOf(table));
   }
 
-  @Nullable String namespaceFolder() {
+  public @Nullable String namespaceFolder() {
     String location = namespaceProperties == null ? null : namespaceProperties.get("location");
     return location == null ? null : StoragePaths.folder(location);
   }

@@ -110,6 +110,13 @@ public final class Protection {
         .findFirst();
   }
 
+  /**
+   * A property's value however its key is typed, without quotes and spaces. Empty if there is none.
+   */
+  static String valueOf(String key, Map<String, String> properties) {
+    return keyUnless(key, "", properties).map(properties::get).map(Protection::bare).orElse("");
+  }
+
   private static String bare(String value) {
     return value.replaceAll("[\\s'\"]", "");
   }

@@ -27,9 +27,6 @@ public final class RecordFacts {
   /** The scanned tables that are listed but can't be loaded, so that their ids are unknown. */
   public Collection<TableIdentifier> unloadable = List.of();
 
-  /** The folders of the scanned namespaces. */
-  public Collection<String> namespaceFolders = List.of();
-
   public RecordFacts(String id, Instant droppedAt, boolean keepsShared) {
     this.id = id;
     this.droppedAt = droppedAt;

@@ -52,6 +52,30 @@ final class Refusals {
         MetadataFiles.NEWEST_FORMAT);
   }
 
+  static Verdict notOwnFolder(Facts facts, String objection) {
+    return Verdict.refuse(
+        GuardError.NOT_OWN_FOLDER,
+        "Cannot purge %1$s: %2$s. Nothing was changed. DROP TABLE %1$s keeps all the files.",
+        facts.name(),
+        objection);
+  }
+
+  static Verdict notOwnFolderInSweep(Facts facts, String objection) {
+    return Verdict.refuse(
+        GuardError.NOT_OWN_FOLDER,
+        "Cannot purge dropped table %s: %s. No file was deleted. %s",
+        dropName(facts),
+        objection,
+        forgetAdvice(facts));
+  }
+
+  static String newerMetadata(String path) {
+    return path
+        + " is newer than this catalog's metadata file, so another catalog may be writing the"
+        + " table. If none is, a failed commit left that file, and the table's next commit ends the"
+        + " doubt";
+  }
+
   static Verdict graceWithoutRecord(Facts facts) {
     return Verdict.refuse(
         GuardError.TRASH_UNAVAILABLE,

@@ -9,16 +9,23 @@ import java.util.ArrayList;
 import java.util.Collection;
 import java.util.Comparator;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
 import java.util.TreeMap;
 import java.util.function.Predicate;
+import java.util.regex.Matcher;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.apache.iceberg.catalog.TableIdentifier;
+import org.apache.iceberg.exceptions.ForbiddenException;
+import org.apache.iceberg.exceptions.NoSuchNamespaceException;
 import org.apache.iceberg.relocated.com.google.common.collect.Iterables;
 import org.apache.iceberg.shaded.com.fasterxml.jackson.databind.node.ObjectNode;
 import org.apache.iceberg.util.JsonUtil;
+import org.apache.iceberg.util.PropertyUtil;
 import org.jspecify.annotations.Nullable;
 
 /** A namespace's properties at one moment: its location, its protection and its trash. */
@@ -39,18 +46,29 @@ public final class NamespaceState {
   /** Broken records that still say which table they mean, and so go on holding its files. */
   private final List<TrashRecord> misdatedRecords = new ArrayList<>();
 
+  /** The keys of notes that arrived after their record was removed. They mean nothing. */
+  final Set<String> strayNotes = new HashSet<>();
+
   public NamespaceState(String name, Map<String, String> properties) {
     this.name = name;
     this.properties = properties;
     String location = properties.get("location");
     this.folder = location == null ? null : StoragePaths.folder(location);
-    new TreeMap<>(properties)
+    Map<String, String> values = new TreeMap<>();
+    Map<String, Set<String>> notes = new HashMap<>();
+    PropertyUtil.propertiesWithPrefix(properties, TrashRecord.KEY_PREFIX)
         .forEach(
             (key, value) -> {
-              if (key.startsWith(TrashRecord.KEY_PREFIX)) {
-                parse(key.substring(TrashRecord.KEY_PREFIX.length()), value);
+              Matcher note = Notes.KEY.matcher(key);
+              if (!note.matches()) {
+                values.put(key, value);
+              } else if (properties.containsKey(TrashRecord.KEY_PREFIX + note.group(1))) {
+                notes.computeIfAbsent(note.group(1), id -> new HashSet<>()).add(note.group(2));
+              } else {
+                strayNotes.add(TrashRecord.KEY_PREFIX + key);
               }
             });
+    values.forEach((id, value) -> parse(id, value, notes.getOrDefault(id, Set.of())));
     records.sort(Comparator.comparing(TrashRecord::droppedAt));
   }
 
@@ -58,13 +76,24 @@ public final class NamespaceState {
     return new NamespaceState(namespace, service.namespaceProperties(namespace));
   }
 
-  private void parse(String id, String value) {
+  /** Empty if the caller may not read the namespace. One that does not exist has no properties. */
+  public static Optional<NamespaceState> tryRead(Service service, String namespace) {
+    try {
+      return Optional.of(read(service, namespace));
+    } catch (NoSuchNamespaceException e) {
+      return Optional.of(new NamespaceState(namespace, Map.of()));
+    } catch (ForbiddenException e) {
+      return Optional.empty();
+    }
+  }
+
+  private void parse(String id, String value, Set<String> notes) {
     try {
       ObjectNode json = (ObjectNode) JsonUtil.mapper().readTree(value);
       if (JsonUtil.getInt("v", json) > TrashRecord.FORMAT) {
         newerRecords.add(id);
       } else {
-        TrashRecord record = new TrashRecord(name, id, json);
+        TrashRecord record = new TrashRecord(name, id, json, notes);
         if (record.hasValidTimes()) {
           records.add(record);
         } else {
@@ -86,9 +115,12 @@ public final class NamespaceState {
 
   /** Whether the record is stored, exactly so. */
   public boolean holds(TrashRecord record) {
-    return records.stream()
-        .anyMatch(
-            stored -> stored.id().equals(record.id()) && stored.value().equals(record.value()));
+    return current(record).filter(stored -> stored.value().equals(record.value())).isPresent();
+  }
+
+  /** The record as it is stored here. */
+  public Optional<TrashRecord> current(TrashRecord record) {
+    return records.stream().filter(stored -> stored.id().equals(record.id())).findAny();
   }
 
   public List<TrashRecord> matching(Predicate<TrashRecord> test) {

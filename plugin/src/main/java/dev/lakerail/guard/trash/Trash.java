@@ -6,15 +6,20 @@ import dev.lakerail.names.Names;
 import dev.lakerail.service.Service;
 import java.util.ArrayList;
 import java.util.Collection;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Set;
+import java.util.function.UnaryOperator;
 import java.util.stream.Collectors;
 import org.apache.iceberg.TableMetadata;
 import org.apache.iceberg.exceptions.BadRequestException;
 import org.apache.iceberg.exceptions.ForbiddenException;
+import org.apache.iceberg.relocated.com.google.common.collect.Iterables;
+import org.apache.iceberg.relocated.com.google.common.collect.Lists;
 import org.apache.iceberg.relocated.com.google.common.collect.Maps;
+import org.apache.iceberg.relocated.com.google.common.collect.Sets;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -103,18 +108,46 @@ public final class Trash {
   }
 
   /**
-   * Replaces each record by its new form, unless another client has changed it since it was read.
+   * Adds notes to those of the records that are still there, or takes notes away. A stored record
+   * is rewritten only where the service takes no more properties.
    *
-   * @return the namespace afterwards, which holds the new forms that were written
+   * @param change gets each record as it is stored now
    */
-  public NamespaceState replace(String namespace, Map<TrashRecord, TrashRecord> newForms) {
-    NamespaceState before = read(namespace);
-    Collection<TrashRecord> writes = Maps.filterKeys(newForms, before::holds).values();
-    if (writes.isEmpty()) {
-      return before;
+  public void amend(
+      String namespace, Collection<TrashRecord> records, UnaryOperator<TrashRecord> change) {
+    NamespaceState state = read(namespace);
+    List<TrashRecord> stored =
+        records.stream()
+            .flatMap(record -> state.current(record).stream())
+            .collect(Collectors.toList());
+    writeChanges(state, stored, change, List.of());
+  }
+
+  private void writeChanges(
+      NamespaceState state,
+      List<TrashRecord> records,
+      UnaryOperator<TrashRecord> change,
+      List<TrashRecord> removals) {
+    List<TrashRecord> before = Lists.newArrayList(Iterables.concat(records, removals));
+    List<TrashRecord> after = Lists.transform(records, change::apply);
+    try {
+      writeDifference(state, before, after);
+    } catch (BadRequestException noRoom) {
+      if (records.isEmpty()) {
+        throw noRoom;
+      }
+      writeDifference(state, before, Lists.transform(after, TrashRecord::inOneProperty));
     }
-    update(namespace, writes, List.of());
-    return read(namespace);
+  }
+
+  private void writeDifference(
+      NamespaceState state, List<TrashRecord> before, List<TrashRecord> after) {
+    Map<String, String> old = properties(before);
+    Map<String, String> wanted = properties(after);
+    send(
+        state.name,
+        Maps.filterEntries(wanted, entry -> !entry.getValue().equals(old.get(entry.getKey()))),
+        Sets.union(Sets.difference(old.keySet(), wanted.keySet()), state.strayNotes));
   }
 
   /**
@@ -133,7 +166,7 @@ public final class Trash {
         added == null ? List.of() : TrashLimits.pushedOut(earlier, added, limit);
     List<TrashRecord> removals = new ArrayList<>(stale);
     removals.addAll(pushedOut);
-    if (tryUpdate(state.name, cancelledPurges(earlier, uuid), removals)) {
+    if (cancelPurges(state, earlier, uuid, removals)) {
       String why =
           String.format(
               Locale.ROOT,
@@ -146,60 +179,77 @@ public final class Trash {
 
   /** A table that is live again is no longer in the trash, nor waiting to be purged. */
   public void cleanUpAfterRegister(NamespaceState state, TableMetadata registered) {
-    tryUpdate(
-        state.name,
-        cancelledPurges(
-            state.matching(record -> !record.isContinuedBy(registered)), registered.uuid()),
+    cancelPurges(
+        state,
+        state.matching(record -> !record.isContinuedBy(registered)),
+        registered.uuid(),
         state.matching(record -> record.isContinuedBy(registered) && record.keepsItsFiles()));
   }
 
-  private static List<TrashRecord> cancelledPurges(List<TrashRecord> records, String uuid) {
-    return records.stream()
-        .filter(
-            record -> record.uuid().equals(uuid) && !record.isPlainDrop() && record.keepsItsFiles())
-        .map(record -> record.inState(TrashRecord.State.DROPPED))
-        .collect(Collectors.toList());
+  /**
+   * Turns a table's pending purges among some records into plain drops, and removes other records.
+   */
+  private boolean cancelPurges(
+      NamespaceState state, List<TrashRecord> records, String uuid, List<TrashRecord> removals) {
+    List<TrashRecord> pending =
+        records.stream()
+            .filter(
+                record ->
+                    record.uuid().equals(uuid)
+                        && !record.isPlainDrop()
+                        && record.keepsItsFiles()
+                        && !removals.contains(record))
+            .collect(Collectors.toList());
+    return tryTo(state.name, () -> writeChanges(state, pending, TrashRecord::cancelled, removals));
   }
 
   /** For clean-ups, whose failure leaves a stale record and must not fail the statement. */
   public boolean tryUpdate(
       String namespace, Collection<TrashRecord> writes, Collection<TrashRecord> removals) {
+    return tryTo(namespace, () -> update(namespace, writes, removals));
+  }
+
+  /** Like {@link #amend}, for clean-ups. */
+  public void tryAmend(
+      String namespace, Collection<TrashRecord> records, UnaryOperator<TrashRecord> change) {
+    if (!records.isEmpty()) {
+      tryTo(namespace, () -> amend(namespace, records, change));
+    }
+  }
+
+  private boolean tryTo(String namespace, Runnable update) {
     try {
-      update(namespace, writes, removals);
+      update.run();
       return true;
     } catch (RuntimeException e) {
-      warnOfFailedUpdate(namespace, e);
+      LOG.warn(
+          "Failed to update the trash records of {}, so SHOW TABLES DROPPED may list stale entries:"
+              + " {}",
+          names.namespace(namespace),
+          e.getMessage());
       return false;
     }
   }
 
-  /** Like {@link #replace}, for clean-ups. */
-  public void tryReplace(String namespace, Map<TrashRecord, TrashRecord> newForms) {
-    try {
-      if (!newForms.isEmpty()) {
-        replace(namespace, newForms);
-      }
-    } catch (RuntimeException e) {
-      warnOfFailedUpdate(namespace, e);
-    }
-  }
-
-  private void warnOfFailedUpdate(String namespace, RuntimeException failure) {
-    LOG.warn(
-        "Failed to update the trash records of {}, so SHOW TABLES DROPPED may list stale entries:"
-            + " {}",
-        names.namespace(namespace),
-        failure.getMessage());
-  }
-
+  /** Writes new records, and removes others with their notes. */
   public void update(
       String namespace, Collection<TrashRecord> writes, Collection<TrashRecord> removals) {
-    if (!writes.isEmpty() || !removals.isEmpty()) {
-      service.updateNamespace(
-          namespace,
-          writes.stream().collect(Collectors.toMap(TrashRecord::key, TrashRecord::value)),
-          removals.stream().map(TrashRecord::key).collect(Collectors.toSet()));
+    send(
+        namespace,
+        writes.stream().collect(Collectors.toMap(TrashRecord::key, TrashRecord::value)),
+        properties(removals).keySet());
+  }
+
+  private void send(String namespace, Map<String, String> updates, Set<String> removals) {
+    if (!updates.isEmpty() || !removals.isEmpty()) {
+      service.updateNamespace(namespace, updates, removals);
     }
+  }
+
+  private static Map<String, String> properties(Collection<TrashRecord> records) {
+    Map<String, String> properties = new HashMap<>();
+    records.forEach(record -> properties.putAll(record.properties()));
+    return properties;
   }
 
   /** Removes a value that is no readable record. */

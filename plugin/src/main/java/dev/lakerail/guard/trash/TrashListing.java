@@ -9,6 +9,7 @@ import dev.lakerail.service.ScanFailure;
 import dev.lakerail.service.Service;
 import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.Collection;
 import java.util.List;
 import java.util.Map;
 import java.util.Queue;
@@ -32,6 +33,8 @@ public final class TrashListing {
   private final Progress.Factory progress;
   private final Queue<ScanFailure> failures = new ConcurrentLinkedQueue<>();
 
+  private @Nullable List<NamespaceState> all;
+
   public TrashListing(Service service, Names names, Progress.Factory progress) {
     this.service = service;
     this.names = names;
@@ -40,13 +43,27 @@ public final class TrashListing {
 
   /** The namespaces that can be read, by name. If one is named, a failure to read it is thrown. */
   public List<NamespaceState> read(@Nullable String onlyNamespace) {
-    if (onlyNamespace != null) {
-      return List.of(NamespaceState.read(service, onlyNamespace));
+    return onlyNamespace == null ? all() : List.of(NamespaceState.read(service, onlyNamespace));
+  }
+
+  /** All the namespaces that can be read, as they were at the first call. */
+  public synchronized List<NamespaceState> all() {
+    if (all == null) {
+      all = readEach(list());
     }
+    return all;
+  }
+
+  /** The names of the namespaces. */
+  public List<String> list() {
     List<String> namespaces = new ArrayList<>();
     for (String place : Listings.forEach(service::namespaces, namespaces::add)) {
       failures.add(new ScanFailure("namespaces in " + place, "the service can't reach it"));
     }
+    return namespaces;
+  }
+
+  public List<NamespaceState> readEach(Collection<String> namespaces) {
     Map<String, NamespaceState> states = new ConcurrentSkipListMap<>();
     Parallel.forEach(
         namespaces,

@@ -4,16 +4,20 @@ import dev.lakerail.guard.files.StoragePaths;
 import dev.lakerail.names.Names;
 import java.time.Duration;
 import java.time.Instant;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Locale;
+import java.util.Map;
 import java.util.Set;
 import java.util.TreeSet;
 import java.util.UUID;
 import java.util.function.Consumer;
+import java.util.function.Predicate;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.apache.iceberg.TableMetadata;
 import org.apache.iceberg.catalog.TableIdentifier;
+import org.apache.iceberg.relocated.com.google.common.collect.Sets;
 import org.apache.iceberg.shaded.com.fasterxml.jackson.databind.node.ObjectNode;
 import org.apache.iceberg.util.JsonUtil;
 import org.jspecify.annotations.Nullable;
@@ -43,7 +47,16 @@ public final class TrashRecord {
 
   private final String namespace;
   private final String id;
+
+  /** The value of the record's own property. */
+  private final ObjectNode stored;
+
+  /** The notes that are properties of their own. */
+  private final Set<String> notes;
+
+  /** The record with all its notes applied. */
   private final ObjectNode json;
+
   private final TableIdentifier table;
   private final State state;
   private final Instant droppedAt;
@@ -53,10 +66,12 @@ public final class TrashRecord {
   private final @Nullable Set<String> externalFolders;
 
   /** Throws if a field is missing or malformed. Fields that it doesn't know are carried along. */
-  TrashRecord(String namespace, String id, ObjectNode json) {
+  TrashRecord(String namespace, String id, ObjectNode stored, Set<String> notes) {
     this.namespace = namespace;
     this.id = id;
-    this.json = json;
+    this.stored = stored;
+    this.notes = Set.copyOf(notes);
+    this.json = Notes.apply(stored, allNotes());
     this.table = TableIdentifier.of(namespace, JsonUtil.getString("name", json));
     this.state = State.valueOf(JsonUtil.getString("state", json).toUpperCase(Locale.ROOT));
     this.droppedAt = Instant.ofEpochMilli(JsonUtil.getLong("at", json));
@@ -98,7 +113,7 @@ public final class TrashRecord {
     if (externalFolders != null) {
       shorten(externalFolders).forEach(json.putArray("reaches")::add);
     }
-    return new TrashRecord(Names.namespaceOf(table), randomId(), json);
+    return new TrashRecord(Names.namespaceOf(table), randomId(), json, Set.of());
   }
 
   public static String randomId() {
@@ -141,22 +156,84 @@ public final class TrashRecord {
 
   /** The same record under another key, which no other client can be about to remove. */
   public TrashRecord withNewId() {
-    return new TrashRecord(namespace, randomId(), json);
+    return new TrashRecord(namespace, randomId(), json, Set.of());
   }
 
-  /** A sweep marks a record before its scan, so that an UNDROP during the scan backs out. */
+  /**
+   * A sweep marks a record before its scan, so that an UNDROP during the scan backs out. It takes
+   * over from any other sweep, which may have been killed.
+   */
   public TrashRecord markedBy(String sweep) {
-    return edit(copy -> copy.put("mark", sweep));
+    return without(note -> note.startsWith(Notes.MARK)).with(Notes.MARK + sweep);
   }
 
-  public TrashRecord unmarked() {
-    return edit(copy -> copy.remove("mark"));
+  public boolean isMarkedBy(String sweep) {
+    return allNotes().contains(Notes.MARK + sweep);
+  }
+
+  /** The record once a sweep has checked the table, and is about to delete its files. */
+  public TrashRecord purgedBy(String sweep, boolean keepShared) {
+    TrashRecord purging = with(Notes.PURGE + sweep);
+    return keepShared ? purging.with(Notes.KEEP_SHARED + sweep) : purging;
+  }
+
+  public TrashRecord releasedBy(String sweep) {
+    return without(note -> note.endsWith("-" + sweep));
+  }
+
+  public TrashRecord deferred() {
+    return with(Notes.DEFERRED);
+  }
+
+  TrashRecord cancelled() {
+    return without(note -> note.startsWith(Notes.MARK)).with(Notes.CANCELLED);
+  }
+
+  /** Whether both are one record, and nobody has edited it or cancelled its purge in between. */
+  public boolean isUnchangedSince(TrashRecord earlier) {
+    return id.equals(earlier.id)
+        && withInlineNotes(Set.of()).equals(earlier.withInlineNotes(Set.of()))
+        && allNotes().contains(Notes.CANCELLED) == earlier.allNotes().contains(Notes.CANCELLED);
+  }
+
+  private TrashRecord with(String note) {
+    return new TrashRecord(namespace, id, stored, Sets.union(notes, Set.of(note)));
+  }
+
+  private TrashRecord without(Predicate<String> unwanted) {
+    Set<String> inline = inlineNotes();
+    ObjectNode base = inline.removeIf(unwanted) ? withInlineNotes(inline) : stored;
+    return new TrashRecord(namespace, id, base, Sets.filter(notes, unwanted.negate()::test));
+  }
+
+  /** The same record in a single property. */
+  TrashRecord inOneProperty() {
+    return new TrashRecord(namespace, id, withInlineNotes(allNotes()), Set.of());
+  }
+
+  private Set<String> allNotes() {
+    return new TreeSet<>(Sets.union(notes, inlineNotes()));
+  }
+
+  private Set<String> inlineNotes() {
+    Set<String> inline = new TreeSet<>();
+    stored.path(Notes.INLINE).forEach(note -> inline.add(note.asText()));
+    if (stored.has("mark")) {
+      inline.add(Notes.MARK + stored.get("mark").asText());
+    }
+    return inline;
+  }
+
+  private ObjectNode withInlineNotes(Set<String> inline) {
+    ObjectNode copy = stored.deepCopy().remove(List.of("mark", Notes.INLINE));
+    inline.forEach(note -> copy.withArray(Notes.INLINE).add(note));
+    return copy;
   }
 
   private TrashRecord edit(Consumer<ObjectNode> change) {
     ObjectNode copy = json.deepCopy();
     change.accept(copy);
-    return new TrashRecord(namespace, id, copy);
+    return new TrashRecord(namespace, id, copy, Set.of());
   }
 
   public String namespace() {
@@ -171,8 +248,16 @@ public final class TrashRecord {
     return KEY_PREFIX + id;
   }
 
+  /** The record with its notes applied, as one value. */
   public String value() {
     return json.toString();
+  }
+
+  /** The namespace properties that hold the record and its notes. */
+  public Map<String, String> properties() {
+    Map<String, String> properties = new HashMap<>(Map.of(key(), stored.toString()));
+    notes.forEach(note -> properties.put(key() + "." + note, "true"));
+    return properties;
   }
 
   public TableIdentifier table() {

@@ -1,13 +1,14 @@
 package dev.lakerail.guard.files;
 
 import static org.assertj.core.api.Assertions.assertThat;
-import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import java.io.IOException;
 import java.io.InputStream;
 import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.HashSet;
 import java.util.List;
+import java.util.Set;
 import java.util.UUID;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
@@ -58,7 +59,7 @@ class ManifestFormatsTest {
 
   /** Taken for a whole one, it would make orphans of the files that it no longer names. */
   @Test
-  void manifestThatIsCutShortIsAFailure() throws IOException {
+  void manifestThatIsCutShortIsDamaged() throws IOException {
     ManifestFile manifest = write(2, SPECS.get(1), 5);
     byte[] whole;
     try (InputStream in = io.newInputFile(manifest.path()).newStream()) {
@@ -67,19 +68,42 @@ class ManifestFormatsTest {
 
     for (int length : List.of(0, 3, 100, whole.length - 60, whole.length - 16, whole.length - 1)) {
       io.addFile(manifest.path(), Arrays.copyOf(whole, length));
-      assertThatThrownBy(() -> read(manifest), "%d of %d bytes", length, whole.length)
-          .hasMessageContaining(manifest.path());
+      assertThat(MetadataFiles.readManifest(io, listed(manifest), file -> {}))
+          .as("%d of %d bytes", length, whole.length)
+          .isEqualTo(Condition.DAMAGED);
     }
 
     io.addFile(manifest.path(), whole);
     assertThat(read(manifest)).hasSize(5);
   }
 
+  @Test
+  void manifestCountsOnlyWithTheLengthAndTheCountThatItsListGives() throws IOException {
+    ManifestFile manifest = write(2, SPECS.get(0), 5);
+    for (StoredManifest wrong :
+        List.of(
+            new StoredManifest(FileKind.MANIFEST, manifest.path(), manifest.length() + 1, 5),
+            new StoredManifest(FileKind.MANIFEST, manifest.path(), 1L << 30, 5),
+            new StoredManifest(FileKind.MANIFEST, manifest.path(), manifest.length(), 6))) {
+      Set<String> files = new HashSet<>();
+      assertThat(MetadataFiles.readManifest(io, wrong, file -> files.add(file.path)))
+          .isEqualTo(Condition.DAMAGED);
+      assertThat(files).hasSize(5);
+    }
+  }
+
   private List<String> read(ManifestFile manifest) {
     List<String> files = new ArrayList<>();
-    MetadataFiles.readManifest(
-        io, manifest.path(), manifest.length(), file -> files.add(file.path + " " + file.size));
+    assertThat(
+            MetadataFiles.readManifest(
+                io, listed(manifest), file -> files.add(file.path + " " + file.size)))
+        .isEqualTo(Condition.WHOLE);
     return files;
+  }
+
+  private static StoredManifest listed(ManifestFile manifest) {
+    return new StoredManifest(
+        FileKind.MANIFEST, manifest.path(), manifest.length(), manifest.addedFilesCount());
   }
 
   private ManifestFile write(int format, PartitionSpec spec, int files) throws IOException {

@@ -51,7 +51,7 @@ class MetadataFilesTest {
 
     for (Snapshot snapshot : table.snapshots()) {
       List<StoredManifest> read = new ArrayList<>();
-      MetadataFiles.readList(lake.storage, snapshot.manifestListLocation(), read::add);
+      MetadataFiles.readList(lake.storage, StoredManifest.listOf(snapshot), read::add, list -> {});
       List<ManifestFile> manifests = snapshot.allManifests(lake.storage);
       assertThat(Lists.transform(read, manifest -> manifest.path + " " + manifest.size))
           .isEqualTo(
@@ -61,8 +61,7 @@ class MetadataFilesTest {
         List<String> files = new ArrayList<>();
         MetadataFiles.readManifest(
             lake.storage,
-            read.get(i).path,
-            read.get(i).size,
+            read.get(i),
             file -> {
               files.add(file.kind + " " + file.path + " " + file.size);
               kinds.add(file.kind);
@@ -101,14 +100,17 @@ class MetadataFilesTest {
     FileIO io = lake.service.callerStorage();
     List<StoredFile> files = new ArrayList<>();
     assertThat(MetadataFiles.metadata(io, "gs://b/gone")).isEmpty();
-    assertThat(MetadataFiles.readList(io, "gs://b/gone", files::add)).isEmpty();
-    assertThat(MetadataFiles.readManifest(io, "gs://b/gone", 10, files::add)).isFalse();
-    assertThat(MetadataFiles.readManifest(io, "gs://b/gone", 1L << 30, files::add)).isFalse();
+    for (long size : List.of(10L, 1L << 30)) {
+      StoredManifest gone = new StoredManifest(FileKind.MANIFEST, "gs://b/gone", size, 1);
+      assertThat(MetadataFiles.readList(io, gone, files::add, files::add))
+          .isEqualTo(Condition.MISSING);
+      assertThat(MetadataFiles.readManifest(io, gone, files::add)).isEqualTo(Condition.MISSING);
+    }
 
-    String list = lake.metadata("s.t").currentSnapshot().manifestListLocation();
+    StoredManifest list = StoredManifest.listOf(lake.metadata("s.t").currentSnapshot());
     Fault.UNAVAILABLE.injectAt(lake.calls, "get ");
-    assertThatThrownBy(() -> MetadataFiles.readList(io, list, files::add))
-        .hasMessageContainingAll(list, "outage");
+    assertThatThrownBy(() -> MetadataFiles.readList(io, list, files::add, files::add))
+        .hasMessageContainingAll(list.path, "outage");
   }
 
   @Test

@@ -19,7 +19,6 @@ class VacuumSettingsTest {
     assertThat(settings.orphanAge).hasDays(3);
     assertThat(settings.vacuumDropped).isEmpty();
     assertThat(settings.vacuumAbandoned).isEmpty();
-    assertThat(settings.whenTooLarge).isEqualTo(GuardSettings.WhenTooLarge.SCAN);
   }
 
   @Test
@@ -34,15 +33,12 @@ class VacuumSettingsTest {
                 "lakerail.vacuum.dropped",
                 "30d",
                 "lakerail.vacuum.abandoned",
-                "1d",
-                "lakerail.maintenance.unchecked",
-                "defer"));
+                "1d"));
 
     assertThat(settings.vacuumRetain).hasDays(2);
     assertThat(settings.orphanAge).hasDays(1);
     assertThat(settings.vacuumDropped).contains(Duration.ofDays(30));
     assertThat(settings.vacuumAbandoned).contains(Duration.ofDays(1));
-    assertThat(settings.whenTooLarge).isEqualTo(GuardSettings.WhenTooLarge.DEFER);
     assertThat(new GuardSettings(Map.of("lakerail.vacuum.dropped", "NEVER")).vacuumDropped)
         .isEmpty();
   }
@@ -52,7 +48,7 @@ class VacuumSettingsTest {
     "lakerail.vacuum.retain, 7", "lakerail.vacuum.orphan-age, 23h", "lakerail.vacuum.orphan-age, 0",
     "lakerail.vacuum.dropped, 30", "lakerail.vacuum.dropped, false",
         "lakerail.vacuum.abandoned, 23h",
-    "lakerail.vacuum.abandoned, true", "lakerail.maintenance.unchecked, refuse"
+    "lakerail.vacuum.abandoned, true"
   })
   void unsafeOrAmbiguousValueIsRefusedByName(String key, String value) {
     assertThatThrownBy(() -> new GuardSettings(Map.of(key, value)))

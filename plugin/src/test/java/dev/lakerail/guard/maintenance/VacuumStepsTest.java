@@ -201,18 +201,6 @@ class VacuumStepsTest {
   }
 
   @Test
-  void orphansStayWhileTheFolderHoldsNewerMetadataOrLacksAManifestList() {
-    lake.storage.put(lake.folder("s.t") + "metadata/99-x.metadata.json");
-    lake.storage.deleteFile(lake.metadata("o.other").currentSnapshot().manifestListLocation());
-
-    assertThat(lake.vacuum())
-        .anyMatch(row -> row.containsAll(List.of("lake.o.other", "warn", "missing_file")));
-
-    assertThat(data(lake, "s.t")).containsExactly("current", "orphan");
-    assertThat(data(lake, "o.other")).containsExactly("a", "current", "orphan");
-  }
-
-  @Test
   void tableWhoseCommitIsDeniedIsSkippedAndLosesNoFile() {
     Fault.DENIED.injectAt(lake.calls, "commit s.t");
 

@@ -2,7 +2,7 @@ package dev.lakerail.guard.purge;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
-import static org.assertj.core.api.Assertions.fail;
+import static org.assertj.core.api.Assertions.catchThrowable;
 
 import dev.lakerail.guard.CapturedLog;
 import dev.lakerail.guard.FakeLake;
@@ -13,6 +13,7 @@ import java.time.Duration;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
+import java.util.concurrent.atomic.AtomicBoolean;
 import org.apache.iceberg.TableMetadata;
 import org.apache.iceberg.catalog.Namespace;
 import org.apache.iceberg.relocated.com.google.common.collect.Sets;
@@ -20,6 +21,7 @@ import org.apache.iceberg.shaded.com.fasterxml.jackson.databind.JsonNode;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** The steps of PURGE DROPPED TABLES, and what is left if any of them goes wrong. */
 class SweepStepsTest {
@@ -148,13 +150,74 @@ class SweepStepsTest {
 
   @Test
   void recordThatAnUndropRemovesDuringTheScanIsNotWrittenAgain() {
-    lake.calls.before("update s (2)", () -> fail("The sweep wrote a record that was gone"));
+
     lake.calls.after("list o (2)", () -> lake.undropElsewhere(record, "o.back"));
 
     lake.sweepAll();
 
     assertThat(lake.files("o.back")).isEqualTo(own);
-    assertThat(lake.trash()).isEmpty();
+    assertThat(lake.properties("s")).containsOnlyKeys("location");
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"update s (1)", "update s (2)"})
+  void writeThatIsHeldUpUntilARecoveryHasFinishedBringsNoRecordBack(String write) {
+    lake.calls.before(
+        write,
+        () -> {
+          lake.properties("s").keySet().retainAll(Set.of("location"));
+          lake.service.tables.put(record.table(), metadata);
+        });
+
+    lake.sweepAll();
+
+    assertThat(lake.files("s.t")).isEqualTo(own);
+    assertThat(lake.properties("s")).containsOnlyKeys("location");
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"s.t", "o.back"})
+  void registerBetweenAnyTwoCallsIsRefusedOrKeepsEveryFile(String name) {
+    FakeLake clean = lake.copy();
+    clean.sweepAll();
+    Set<Boolean> outcomes = new HashSet<>();
+    for (String call : clean.calls.named("list ", "read ", "update ", "load ", "delete " + data)) {
+      FakeLake run = lake.copy();
+      AtomicBoolean tried = new AtomicBoolean();
+      run.calls.before(
+          call,
+          () -> {
+            if (!tried.getAndSet(true)) {
+              catchThrowable(() -> run.inAnotherJvm().register(name, record.metadataLocation()));
+            }
+          });
+
+      run.sweepAll();
+
+      outcomes.add(run.isLive(name));
+      assertThat(run.storage.under(record.folder()))
+          .as(call)
+          .isEqualTo(run.isLive(name) ? own : Set.of());
+    }
+    assertThat(outcomes).containsExactlyInAnyOrder(true, false);
+  }
+
+  @Test
+  void registerBacksOutIfAnyNamespacesRecordIsMarkedMeanwhile() {
+    lake.create("third.t");
+    lake.properties("s").remove(record.key());
+    lake.calls.before(
+        "register ",
+        () ->
+            lake.plant(
+                TrashRecord.ofDrop(
+                        FakeLake.id("third.moved"), metadata, Set.of(), "another", lake.clock.now())
+                    .markedBy("sweep")));
+
+    assertThatThrownBy(() -> lake.register("o.back", record.metadataLocation()))
+        .hasMessageContainingAll("UNDROP_PURGING", "UNDROP TABLE lake.third.moved FROM STORAGE");
+
+    assertThat(lake.isLive("o.back")).isFalse();
   }
 
   @Test

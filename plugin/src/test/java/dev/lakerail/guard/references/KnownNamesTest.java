@@ -86,7 +86,7 @@ class KnownNamesTest {
   @Test
   void oldRecordOfAnEarlierTableCostsNoLoad() {
     known.beginRound(Set.of(A));
-    known.loaded(A, "uuid", System.nanoTime());
+    known.loaded(A, "uuid");
     known.dropped(A, "an earlier uuid");
     known.endRound();
 
@@ -96,7 +96,7 @@ class KnownNamesTest {
   /** Loads what it is asked to, and returns whether the view is stable. */
   private boolean round(Set<TableIdentifier> listing, Set<TableIdentifier> expectedLoads) {
     assertThat(known.beginRound(listing)).isEqualTo(expectedLoads);
-    expectedLoads.forEach(table -> known.loaded(table, "uuid", System.nanoTime()));
+    expectedLoads.forEach(table -> known.loaded(table, "uuid"));
     return known.endRound();
   }
 }

@@ -6,15 +6,12 @@ import dev.lakerail.guard.CapturedLog;
 import dev.lakerail.guard.FakeLake;
 import dev.lakerail.guard.Fault;
 import dev.lakerail.guard.trash.TrashRecord;
-import java.time.Duration;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicInteger;
-import org.apache.iceberg.TableMetadata;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
-import org.junit.jupiter.params.provider.ValueSource;
 
 /** A scan sees table {@code o.other}, whatever another client does to it between two reads. */
 class ScanTest {
@@ -99,54 +96,6 @@ class ScanTest {
     }
   }
 
-  /** The table is made after the first scan, so only the reuse can find it. */
-  @ParameterizedTest
-  @EnumSource
-  void reusedScanSeesANewTableThatMovesBetweenAnyTwoReads(Move move) {
-    FakeLake clean = lake.copy();
-    scanBeforeTheTableIsMade(clean);
-    move.prepare(clean);
-    scanner(clean).sharedScan(null);
-    assertThat(clean.calls.named("load s.t")).as("known tables are not loaded again").isEmpty();
-
-    for (String call : clean.calls.all()) {
-      FakeLake run = lake.copy();
-      scanBeforeTheTableIsMade(run);
-      run.calls.before(call, move.prepare(run));
-
-      ScanResult result = scanner(run).sharedScan(null);
-
-      assertThat(result.failures).as(call).isEmpty();
-      assertThat(result.tables).as(call).anyMatch(table -> table.uuid.equals(uuid));
-    }
-  }
-
-  @ParameterizedTest
-  @ValueSource(booleans = {true, false})
-  void reusedScanLoadsANameAgainThatARecordOrThisJvmShowsToBeDropped(boolean inThisJvm) {
-    scanner(lake).sharedScan(null);
-    if (inThisJvm) {
-      lake.purge("s.t");
-    } else {
-      lake.dropElsewhere("s.t");
-    }
-    String successor = lake.create("s.t").uuid().toString();
-
-    assertThat(scanner(lake).sharedScan(null).liveWithUuid(successor)).hasSize(1);
-  }
-
-  @Test
-  void scanIsReusedForAnHour() {
-    scanner(lake).sharedScan(null);
-    lake.clock.sleep(Duration.ofMinutes(59));
-    scanner(lake).sharedScan(null);
-    assertThat(lake.calls.named("load s.t")).hasSize(1);
-
-    lake.clock.sleep(Duration.ofMinutes(2));
-    scanner(lake).sharedScan(null);
-    assertThat(lake.calls.named("load s.t")).hasSize(2);
-  }
-
   @Test
   void temporaryTablesThatComeAndGoSettle() {
     AtomicInteger number = new AtomicInteger();
@@ -220,15 +169,8 @@ class ScanTest {
     assertThat(lake.trash()).containsExactly("s.t deferred");
   }
 
-  private static void scanBeforeTheTableIsMade(FakeLake lake) {
-    TableMetadata later = lake.service.tables.remove(FakeLake.id(WANTED));
-    scanner(lake).sharedScan(null);
-    lake.service.tables.put(FakeLake.id(WANTED), later);
-    lake.forgetCalls();
-  }
-
   static ScanResult scan(FakeLake lake) {
-    return scanner(lake).newScan(null, Scan.Purpose.FULL).run();
+    return scanner(lake).newScan(null, Scan.Purpose.FULL).run().result();
   }
 
   private static Scanner scanner(FakeLake lake) {

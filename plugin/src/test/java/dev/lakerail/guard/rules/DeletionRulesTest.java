@@ -3,6 +3,7 @@ package dev.lakerail.guard.rules;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.lakerail.config.GuardSettings;
+import dev.lakerail.config.Warehouse;
 import dev.lakerail.guard.FakeLake;
 import dev.lakerail.guard.files.FileKind;
 import dev.lakerail.guard.files.FileSet;
@@ -117,8 +118,16 @@ class DeletionRulesTest {
     "SWEEP, unloadable-s.t, RECORD_MISMATCH",
     "SWEEP, unloadable-s.u, DELETE",
     "SWEEP, in-other-namespace, DELETE",
-    "SWEEP, outside-namespaces, RECORD_MISMATCH",
-    "SWEEP, namespace-itself, RECORD_MISMATCH",
+    "SWEEP, outside-namespaces, NOT_OWN_FOLDER",
+    "PURGE, outside-namespaces, NOT_OWN_FOLDER",
+    "SWEEP, outside-namespaces table:lakerail.owner=bl://projects/p/catalogs/lake, DELETE",
+    "SWEEP, namespace-itself, NOT_OWN_FOLDER",
+    "PURGE, namespace-itself, NOT_OWN_FOLDER",
+    "PURGE, registered-elsewhere, NOT_OWN_FOLDER",
+    "PURGE, registered-elsewhere guard=report, KEEP_FILES",
+    "PURGE, refuses-commits table:lakerail.owner=bl://projects/p/catalogs/lake, NOT_OWN_FOLDER",
+    "EXPIRE, registered-elsewhere, KEEP_FILES",
+    "SWEEP, namespace-itself table:lakerail.owner=bl://projects/p/catalogs/lake, DELETE",
     "REMOVE_ABANDONED, VACUUM marked-30, KEEP_FILES",
     "REMOVE_ABANDONED, VACUUM vacuum.abandoned=7d, GRACE",
     "REMOVE_ABANDONED, VACUUM vacuum.abandoned=7d marked-6, GRACE",
@@ -219,7 +228,8 @@ class DeletionRulesTest {
   }
 
   private static final class Case {
-    final Facts facts = new Facts(TABLE, FakeLake.NAMES);
+    final Facts facts =
+        new Facts(TABLE, FakeLake.NAMES, Warehouse.parse("bl://projects/p/catalogs/lake"));
     private final List<String> words;
 
     Case(String text) {
@@ -234,10 +244,13 @@ class DeletionRulesTest {
           .damage(has("damaged") ? "its metadata file is missing" : null)
           .whyNoRecord(has("no-record") ? "the trash is full" : null)
           .doubtAboutOrphans(has("doubt-about-orphans") ? "a manifest is missing" : null)
+          .otherCatalogs(has("registered-elsewhere") ? List.of("table dev.t") : List.of())
+          .refusesCommits(has("refuses-commits"))
           .record(record());
       if (!has("folder-unknown")) {
         facts
             .table(folder, properties("table:"), has("format-4") ? 4 : 3)
+            .namespaceFolders(List.of("gs://b/s/", "gs://b/o/"))
             .abandonedFolder(listing(folder));
       }
       if (!has("files-unknown")) {
@@ -305,7 +318,7 @@ class DeletionRulesTest {
               .orElse(RecordFacts.Metadata.MATCHING);
       record.liveAs = after("live-as-").map(FakeLake::id).collect(Collectors.toList());
       record.unloadable = after("unloadable-").map(FakeLake::id).collect(Collectors.toList());
-      record.namespaceFolders = List.of("gs://b/s/", "gs://b/o/");
+
       return record;
     }
 

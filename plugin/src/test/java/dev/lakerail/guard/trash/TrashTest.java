@@ -10,8 +10,9 @@ import dev.lakerail.guard.Fault;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import org.apache.iceberg.TableMetadata;
-import org.apache.iceberg.relocated.com.google.common.collect.Maps;
+import org.apache.iceberg.catalog.Namespace;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
@@ -129,17 +130,47 @@ class TrashTest {
   }
 
   @Test
-  void replaceLeavesARecordThatAnotherClientHasChangedOrRemoved() {
-    List<TrashRecord> read =
-        List.of(earlierDrop("s.changed"), earlierDrop("s.removed"), earlierDrop("s.same"));
-    lake.plant(read.get(0).markedBy("another"));
-    lake.properties("s").remove(read.get(1).key());
+  void noteThatArrivesLateBringsNoRecordBackAndIsTidiedAway() {
+    TrashRecord removed = earlierDrop("s.removed");
+    TrashRecord stays = earlierDrop("s.stays");
     Trash trash =
         new Trash(lake.service, FakeLake.NAMES, new AuditLog("etl", FakeLake.ENGINE), 100);
+    lake.calls.before("update s (1)", () -> lake.properties("s").remove(removed.key()));
 
-    trash.replace("s", Maps.toMap(read, record -> record.inState(TrashRecord.State.DEFERRED)));
+    trash.amend("s", List.of(removed, stays), record -> record.markedBy("one"));
+    assertThat(lake.trash()).containsExactly("s.stays half purged");
+    assertThat(lake.properties("s")).containsEntry(stays.key(), stays.value());
 
-    assertThat(lake.trash()).containsExactly("s.changed half purged", "s.same deferred");
+    trash.amend("s", List.of(removed, stays), record -> record.releasedBy("one"));
+    assertThat(lake.properties("s")).containsOnlyKeys("location", stays.key());
+  }
+
+  @Test
+  void sweepWorksWhereTheServiceTakesNoMoreProperties() {
+    lake.append("o.other", lake.data("s.t", "a"));
+    lake.create("s.free", "a");
+    lake.dropElsewhere("s.free");
+    TrashRecord shared = lake.dropElsewhere("s.t");
+    lake.service.mostProperties = lake.properties("s").size();
+
+    lake.sweepAll();
+
+    assertThat(lake.storage.under("gs://b/s/free/")).isEmpty();
+    assertThat(lake.properties("s"))
+        .containsOnlyKeys("location", shared.key())
+        .containsValue(shared.value());
+  }
+
+  @Test
+  void markThatAnEarlierReleaseLeftInARecordIsTakenOverAndReleased() {
+    lake.append("o.other", lake.data("s.t", "a"));
+    lake.plant(lake.dropElsewhere("s.t").markedBy("killed"));
+    assertThat(lake.properties("s").values())
+        .anyMatch(value -> value.contains("\"mark\":\"killed\""));
+
+    lake.guard.sweep(Namespace.empty(), null, Set.of());
+
+    assertThat(lake.trash()).containsExactly("s.t dropped");
   }
 
   @Test

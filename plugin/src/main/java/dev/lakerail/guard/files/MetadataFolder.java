@@ -1,0 +1,96 @@
+package dev.lakerail.guard.files;
+
+import java.io.UncheckedIOException;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.function.Predicate;
+import java.util.stream.Collectors;
+import org.apache.iceberg.TableMetadata;
+import org.apache.iceberg.io.FileIO;
+import org.apache.iceberg.io.FileInfo;
+
+/**
+ * One listing of a table's {@code metadata/} folder. Every commit writes a file there, through
+ * whichever catalog, and a listing costs no catalog quota.
+ */
+public final class MetadataFolder {
+  public final List<FileInfo> files = new ArrayList<>();
+  private final FileIO io;
+
+  private MetadataFolder(FileIO io) {
+    this.io = io;
+  }
+
+  public static MetadataFolder list(FileIO io, String tableFolder) {
+    MetadataFolder folder = new MetadataFolder(io);
+    FolderListing.forEach(io, tableFolder + "metadata/", folder.files::add);
+    return folder;
+  }
+
+  /** The other catalogs that have registered the table. */
+  public List<String> otherCatalogs(String ownCatalogId) {
+    return RegistrationMarker.otherCatalogs(io, files, ownCatalogId);
+  }
+
+  /** A metadata file that is newer than a table's, if there is one. */
+  public Optional<String> newestAfter(TableMetadata table) {
+    return newerThan(new MetadataLog(table), path -> false).keySet().stream().findFirst();
+  }
+
+  /**
+   * The metadata files that are newer than a known one, leaving out those that a still newer one
+   * came from. Lineage and time decide. The number in a name does not, since it starts again after
+   * a register.
+   *
+   * @param isRead names files that the caller has read before, and that are left out too
+   * @return the content of each by its path, which is empty if the file can't be parsed
+   */
+  public Map<String, Optional<TableMetadata>> newerThan(
+      MetadataLog known, Predicate<String> isRead) {
+    long knownWrittenAt =
+        files.stream()
+            .filter(file -> known.isCurrent(file.location()))
+            .mapToLong(FileInfo::createdAtMillis)
+            .findAny()
+            .orElse(0);
+    // A file that was copied or restored is younger than its commit, so the earlier time counts.
+    long since = Math.min(knownWrittenAt, known.updatedAt());
+    List<FileInfo> candidates =
+        files.stream()
+            .filter(
+                file ->
+                    StoragePaths.isMetadataFile(file.location()) && file.createdAtMillis() >= since)
+            .filter(file -> !known.contains(file.location()) && !isRead.test(file.location()))
+            .sorted(
+                Comparator.comparingLong(FileInfo::createdAtMillis)
+                    .thenComparing(FileInfo::location)
+                    .reversed())
+            .collect(Collectors.toList());
+    Map<String, Optional<TableMetadata>> newer = new LinkedHashMap<>();
+    List<MetadataLog> logs = new ArrayList<>();
+    for (FileInfo file : candidates) {
+      String path = file.location();
+      if (logs.stream().anyMatch(log -> log.contains(path))) {
+        continue;
+      }
+      try {
+        TableMetadata metadata = MetadataFiles.metadata(io, path).orElse(null);
+        MetadataLog log = metadata == null ? null : new MetadataLog(metadata);
+        if (log != null && known.isFollowedBy(log)) {
+          newer.keySet().removeIf(log::contains);
+          newer.put(path, Optional.ofNullable(metadata));
+          logs.add(log);
+        }
+      } catch (UncheckedIOException | IllegalArgumentException notMetadata) {
+        if (file.createdAtMillis() >= knownWrittenAt) {
+          newer.put(path, Optional.empty());
+        }
+      }
+    }
+    return newer;
+  }
+}

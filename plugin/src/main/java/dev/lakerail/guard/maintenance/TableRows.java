@@ -1,0 +1,115 @@
+package dev.lakerail.guard.maintenance;
+
+import dev.lakerail.common.AuditLog;
+import dev.lakerail.common.Text;
+import dev.lakerail.common.Time;
+import dev.lakerail.guard.files.StoredFile;
+import dev.lakerail.guard.files.Tally;
+import dev.lakerail.guard.purge.Deletion;
+import dev.lakerail.guard.rules.ExpiryRules;
+import dev.lakerail.guard.rules.FileRow;
+import dev.lakerail.guard.rules.FileRow.Outcome;
+import dev.lakerail.guard.rules.MetadataGrowth;
+import dev.lakerail.guard.rules.Verdict;
+import dev.lakerail.service.MetadataSize;
+import java.time.Duration;
+import java.util.Locale;
+import java.util.Set;
+import java.util.TreeSet;
+import org.apache.iceberg.TableProperties;
+import org.jspecify.annotations.Nullable;
+
+/** Puts what becomes of one live table into VACUUM's rows. */
+final class TableRows implements TableCleanup.Listener {
+  private final VacuumReport report;
+  private final String name;
+  private final Retention retention;
+  private final AuditLog log;
+  private final Time time;
+
+  TableRows(VacuumReport report, String name, Retention retention, AuditLog log, Time time) {
+    this.report = report;
+    this.name = name;
+    this.retention = retention;
+    this.log = log;
+    this.time = time;
+  }
+
+  AuditLog.Line line(String metadataLocation) {
+    return log.line("vacuum", name, metadataLocation).partOfSummary();
+  }
+
+  @Override
+  public void expired(Expiry expiry) {
+    addCount(VacuumReport.SNAPSHOT, new TreeSet<>(expiry.expiredIds), "past the retention");
+    addCount(VacuumReport.REF, expiry.expiredRefs(), "past its max-ref-age-ms");
+    warnOfSize(expiry);
+    if (expiry.committed) {
+      // Logged now, since the statement may be cancelled before it deletes anything.
+      line(expiry.stored.metadataFileLocation())
+          .reason(Text.count(expiry.expiredIds.size(), "snapshot") + " expired")
+          .write("expired");
+    }
+  }
+
+  private void addCount(String kind, Set<?> expired, String reason) {
+    if (!expired.isEmpty()) {
+      Tally tally = new Tally();
+      expired.forEach(one -> tally.add(one.toString(), StoredFile.UNKNOWN_SIZE));
+      report.add(name, new FileRow(Outcome.DELETE, kind, tally, reason));
+    }
+  }
+
+  private void warnOfSize(Expiry expiry) {
+    long size = MetadataSize.of(expiry.after);
+    Duration kept = ExpiryRules.retention(expiry.after, retention.byDefault, retention.forced);
+    long projected = MetadataGrowth.projectedSize(expiry.after, size, kept, time.now());
+    if (size < MetadataSize.LARGE && projected <= MetadataSize.LIMIT) {
+      return;
+    }
+    // A retention in which the metadata would settle at half the cap.
+    long hours = Math.max(1, (long) (kept.toHours() * (MetadataSize.LIMIT / 2.0) / projected));
+    Tally file = new Tally();
+    file.add(expiry.before.metadataFileLocation(), size);
+    String reason =
+        String.format(
+            Locale.ROOT,
+            "the service refuses commits once the metadata passes 1 MB, and this table's %s; to"
+                + " keep fewer snapshots, run ALTER TABLE %s SET TBLPROPERTIES ('%s'='%d') and"
+                + " VACUUM again",
+            size >= MetadataSize.LARGE ? "is near that" : "will within its retention",
+            name,
+            TableProperties.MAX_SNAPSHOT_AGE_MS,
+            Duration.ofHours(hours).toMillis());
+    report.add(name, new FileRow(Outcome.WARN, "large_metadata", file, reason));
+  }
+
+  void warnOfMissing(Tally files) {
+    if (files.count() > 0) {
+      String reason =
+          "the table reads files that are missing or damaged; while the bucket still keeps good"
+              + " copies, RESTORE TABLE "
+              + name
+              + " FROM STORAGE brings them back";
+      report.add(name, new FileRow(Outcome.WARN, "missing_file", files, reason));
+    }
+  }
+
+  @Override
+  public void refused(Verdict verdict) {
+    report.addAll(name, verdict.rows());
+  }
+
+  @Override
+  public void decided(Verdict verdict, @Nullable Deletion deletion) {
+    if (deletion == null || deletion.isComplete()) {
+      report.addAll(name, verdict.rows());
+    } else {
+      report.addFailed(name, deletion);
+    }
+  }
+
+  void add(Outcome outcome, String reason) {
+    report.add(name, outcome, reason);
+  }
+}

@@ -1,0 +1,52 @@
+package dev.lakerail.guard.rules;
+
+import dev.lakerail.names.Names;
+import java.util.Optional;
+import java.util.SortedSet;
+import java.util.TreeSet;
+import org.apache.iceberg.TableMetadata;
+import org.apache.iceberg.catalog.TableIdentifier;
+
+/**
+ * A tag or branch that is made just before an expiry's commit can't be asserted, and the service
+ * removes it with its snapshot. A table property then names the last metadata file that has the
+ * ref, and holds the table's files until its owner has dealt with it.
+ */
+public final class LostRefs {
+  public static final String PROPERTY = "lakerail.lost-refs";
+
+  private LostRefs() {}
+
+  /**
+   * The refs that other clients made or changed after an expiry was planned, and that its commit
+   * removed.
+   */
+  public static SortedSet<String> among(
+      TableMetadata plannedOn, TableMetadata justBefore, TableMetadata after) {
+    SortedSet<String> lost = new TreeSet<>(justBefore.refs().keySet());
+    lost.removeIf(
+        name -> after.ref(name) != null || justBefore.ref(name).equals(plannedOn.ref(name)));
+    return lost;
+  }
+
+  static Optional<String> objection(Facts facts) {
+    return Optional.ofNullable(facts.tableProperties.get(PROPERTY))
+        .map(
+            file ->
+                "an expiry has removed a tag or branch that was made as it committed. "
+                    + wayBack(facts.names, facts.table, file));
+  }
+
+  public static String wayBack(Names names, TableIdentifier table, String metadataFile) {
+    String copy = names.table(TableIdentifier.of(table.namespace(), table.name() + "_lost_refs"));
+    return String.format(
+        "CALL %s.system.register_table(table => %s, metadata_file => %s) gives a table that has it."
+            + " Then, or if it is not needed, let clean-ups go on with ALTER TABLE %s UNSET"
+            + " TBLPROPERTIES ('%s')",
+        names.catalog(),
+        Names.literal(copy),
+        Names.literal(metadataFile),
+        names.table(table),
+        PROPERTY);
+  }
+}
