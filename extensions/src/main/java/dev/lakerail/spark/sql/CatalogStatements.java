@@ -3,42 +3,72 @@ package dev.lakerail.spark.sql;
 import dev.lakerail.check.Diagnosis;
 import dev.lakerail.config.GuardSettings;
 import dev.lakerail.spark.SessionSettings;
+import java.util.List;
 import org.apache.iceberg.spark.SparkUtil;
+import org.apache.spark.sql.SparkSession;
 
-/** Runs the statements that report on a whole catalog. None of them changes anything. */
+/** The statements that report on a whole catalog. None of them changes anything. */
 final class CatalogStatements {
   private CatalogStatements() {}
 
-  static Action audit(Statement.AuditCatalog audit) {
-    return new Action(
-        "kind STRING, subject STRING, other STRING, files BIGINT, bytes BIGINT, age_days DOUBLE,"
-            + " advice STRING, statement STRING",
-        spark ->
-            ResolvedName.catalog(spark, audit.catalog)
-                .guard()
-                .audit(ResolvedName.namespaceIn(audit.catalog, audit.namespace)));
+  /** {@code AUDIT CATALOG name [IN namespace]}. */
+  static final class AuditCatalog extends Statement {
+    private final String catalog;
+    private final List<String> namespace;
+
+    AuditCatalog(String catalog, List<String> namespace) {
+      super(
+          "AUDIT CATALOG",
+          true,
+          "kind STRING, subject STRING, other STRING, files BIGINT, bytes BIGINT, age_days DOUBLE,"
+              + " advice STRING, statement STRING");
+      this.catalog = catalog;
+      this.namespace = namespace;
+    }
+
+    @Override
+    List<? extends List<?>> run(SparkSession spark) {
+      return ResolvedName.catalog(spark, catalog)
+          .guard()
+          .audit(ResolvedName.namespaceIn(catalog, namespace));
+    }
   }
 
-  static Action describe(Statement.DescribeCatalog describe) {
-    return new Action(
-        "key STRING, value STRING, source STRING",
-        spark -> ResolvedName.catalog(spark, describe.catalog).describe());
+  /** {@code DESCRIBE CATALOG name}. */
+  static final class DescribeCatalog extends Statement {
+    private final String catalog;
+
+    DescribeCatalog(String catalog) {
+      super("DESCRIBE CATALOG", true, "key STRING, value STRING, source STRING");
+      this.catalog = catalog;
+    }
+
+    @Override
+    List<? extends List<?>> run(SparkSession spark) {
+      return ResolvedName.catalog(spark, catalog).describe();
+    }
   }
 
-  /** Works from the session's configuration, since the catalog may be unable to start. */
-  static Action check(Statement.CheckCatalog check) {
-    String catalog = check.catalog;
-    return new Action(
-        "`check` STRING, status STRING, cause STRING, fix STRING",
-        spark -> {
-          SessionSettings settings = new SessionSettings(spark, catalog);
-          ResolvedName.requireConfigured(settings, catalog);
-          return Diagnosis.run(
-              catalog,
-              settings.typed(),
-              GuardSettings.ALL,
-              settings.conf(),
-              SparkUtil.hadoopConfCatalogOverrides(spark, catalog));
-        });
+  /** {@code CHECK CATALOG name}. */
+  static final class CheckCatalog extends Statement {
+    private final String catalog;
+
+    CheckCatalog(String catalog) {
+      super("CHECK CATALOG", true, "`check` STRING, status STRING, cause STRING, fix STRING");
+      this.catalog = catalog;
+    }
+
+    /** Works from the session's configuration, since the catalog may be unable to start. */
+    @Override
+    List<? extends List<?>> run(SparkSession spark) {
+      SessionSettings settings = new SessionSettings(spark, catalog);
+      ResolvedName.requireConfigured(settings, catalog);
+      return Diagnosis.run(
+          catalog,
+          settings.typed(),
+          GuardSettings.ALL,
+          settings.conf(),
+          SparkUtil.hadoopConfCatalogOverrides(spark, catalog));
+    }
   }
 }

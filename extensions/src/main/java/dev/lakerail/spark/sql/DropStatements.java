@@ -1,10 +1,15 @@
 package dev.lakerail.spark.sql;
 
+import dev.lakerail.guard.rules.PurgeOption;
+import java.time.Duration;
 import java.util.List;
+import java.util.Set;
 import org.apache.commons.lang3.exception.ExceptionUtils;
+import org.apache.spark.sql.SparkSession;
 import org.apache.spark.sql.catalyst.analysis.NoSuchTableException;
+import org.jspecify.annotations.Nullable;
 
-/** Runs the statements about drops and the trash. Each finds its catalog, and calls the guard. */
+/** The statements about drops and the trash. Each finds its catalog, and calls the guard. */
 final class DropStatements {
   static final String FILE_COLUMNS =
       "verdict STRING, kind STRING, count BIGINT, bytes BIGINT, reason STRING, example STRING";
@@ -17,62 +22,116 @@ final class DropStatements {
 
   private DropStatements() {}
 
-  static Action purge(Statement.Purge purge) {
-    return new Action(
-        FILE_COLUMNS,
-        spark -> {
-          ResolvedName table = ResolvedName.table(spark, purge.table);
-          table.refuseIfShadowed(spark, purge.table);
-          List<List<Object>> rows = table.catalog.purge(table.identifier(), purge.options);
-          if (rows.isEmpty() && !purge.ifExists) {
-            return ExceptionUtils.rethrow(new NoSuchTableException(table.identifier()));
-          }
-          if (!purge.readOnly) {
-            table.uncache(spark);
-          }
-          return rows;
-        });
+  /**
+   * {@code DROP TABLE [IF EXISTS] table PURGE [KEEP SHARED] [DRY RUN]}. It has at least one option.
+   */
+  static final class Purge extends Statement {
+    private final List<String> table;
+    private final Set<PurgeOption> options;
+    private final boolean ifExists;
+
+    Purge(List<String> table, Set<PurgeOption> options, boolean ifExists) {
+      super("DROP TABLE PURGE", options.contains(PurgeOption.DRY_RUN), FILE_COLUMNS);
+      this.table = table;
+      this.options = options;
+      this.ifExists = ifExists;
+    }
+
+    @Override
+    List<? extends List<?>> run(SparkSession spark) {
+      ResolvedName target = ResolvedName.table(spark, table);
+      target.refuseIfShadowed(spark, table);
+      List<List<Object>> rows = target.catalog.purge(target.identifier(), options);
+      if (rows.isEmpty() && !ifExists) {
+        return ExceptionUtils.rethrow(new NoSuchTableException(target.identifier()));
+      }
+      if (!readOnly) {
+        target.uncache(spark);
+      }
+      return rows;
+    }
   }
 
-  static Action showDropped(Statement.ShowDropped show) {
-    return new Action(
-        DROPPED_COLUMNS,
-        spark -> {
-          ResolvedName scope = ResolvedName.namespace(spark, show.namespace);
-          return TablePattern.filter(
-              scope.catalog.guard().dropped(scope.namespace()), show.pattern);
-        });
+  /** {@code SHOW TABLES DROPPED [IN namespace] [LIKE 'pattern']}. */
+  static final class ShowDropped extends Statement {
+    private final List<String> namespace;
+    private final @Nullable String pattern;
+
+    ShowDropped(List<String> namespace, @Nullable String pattern) {
+      super("SHOW TABLES DROPPED", true, DROPPED_COLUMNS);
+      this.namespace = namespace;
+      this.pattern = pattern;
+    }
+
+    @Override
+    List<? extends List<?>> run(SparkSession spark) {
+      ResolvedName scope = ResolvedName.namespace(spark, namespace);
+      return TablePattern.filter(scope.catalog.guard().dropped(scope.namespace()), pattern);
+    }
   }
 
-  static Action undrop(Statement.Undrop undrop) {
-    return new Action(
-        UNDROP_COLUMNS,
-        spark -> {
-          ResolvedName table = ResolvedName.table(spark, undrop.table);
-          ResolvedName as = undrop.newName == null ? table : table.renamed(spark, undrop.newName);
-          try {
-            return List.of(table.catalog.guard().undrop(table.table(), undrop.id, as.table()));
-          } finally {
-            table.catalog.invalidateTable(as.identifier());
-          }
-        });
+  /** {@code UNDROP TABLE table [WITH ID 'id'] [AS table]}. */
+  static final class Undrop extends Statement {
+    private final List<String> table;
+    private final @Nullable String id;
+    private final @Nullable List<String> newName;
+
+    Undrop(List<String> table, @Nullable String id, @Nullable List<String> newName) {
+      super("UNDROP TABLE", false, UNDROP_COLUMNS);
+      this.table = table;
+      this.id = id;
+      this.newName = newName;
+    }
+
+    @Override
+    List<? extends List<?>> run(SparkSession spark) {
+      ResolvedName target = ResolvedName.table(spark, table);
+      ResolvedName as = newName == null ? target : target.renamed(spark, newName);
+      try {
+        return List.of(target.catalog.guard().undrop(target.table(), id, as.table()));
+      } finally {
+        target.catalog.invalidateTable(as.identifier());
+      }
+    }
   }
 
-  static Action sweep(Statement.Sweep sweep) {
-    return new Action(
-        SWEEP_COLUMNS,
-        spark -> {
-          ResolvedName scope = ResolvedName.namespace(spark, sweep.namespace);
-          return scope.catalog.guard().sweep(scope.namespace(), sweep.olderThan, sweep.options);
-        });
+  /** {@code PURGE DROPPED TABLES [IN namespace] [OLDER THAN '30d'] [DRY RUN]}. */
+  static final class Sweep extends Statement {
+    private final List<String> namespace;
+    private final @Nullable Duration olderThan;
+    private final Set<PurgeOption> options;
+
+    Sweep(List<String> namespace, @Nullable Duration olderThan, Set<PurgeOption> options) {
+      super("PURGE DROPPED TABLES", options.contains(PurgeOption.DRY_RUN), SWEEP_COLUMNS);
+      this.namespace = namespace;
+      this.olderThan = olderThan;
+      this.options = options;
+    }
+
+    @Override
+    List<? extends List<?>> run(SparkSession spark) {
+      ResolvedName scope = ResolvedName.namespace(spark, namespace);
+      return scope.catalog.guard().sweep(scope.namespace(), olderThan, options);
+    }
   }
 
-  static Action purgeDropped(Statement.PurgeDropped purge) {
-    return new Action(
-        SWEEP_COLUMNS,
-        spark -> {
-          ResolvedName table = ResolvedName.table(spark, purge.table);
-          return table.catalog.guard().purgeDropped(table.table(), purge.id, purge.options);
-        });
+  /** {@code PURGE DROPPED TABLE table [WITH ID 'id'] [KEEP SHARED] [DRY RUN]}. */
+  static final class PurgeDropped extends Statement {
+    private final List<String> table;
+    private final @Nullable String id;
+    private final Set<PurgeOption> options;
+
+    PurgeDropped(List<String> table, @Nullable String id, Set<PurgeOption> options) {
+      super("PURGE DROPPED TABLE", options.contains(PurgeOption.DRY_RUN), SWEEP_COLUMNS);
+      this.table = table;
+      this.id = id;
+      this.options = options;
+    }
+
+    @Override
+    List<? extends List<?>> run(SparkSession spark) {
+      ResolvedName target = ResolvedName.table(spark, table);
+      return target.catalog.guard().purgeDropped(target.table(), id, options);
+    }
   }
 }

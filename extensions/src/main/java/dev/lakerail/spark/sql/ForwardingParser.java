@@ -35,7 +35,7 @@ abstract class ForwardingParser implements ParserInterface {
   final Optional<LogicalPlan> ownPlan(String sql, Parameters parameters) {
     try {
       return Refusals.withoutStack(() -> Grammar.parse(sql, parameters, names))
-          .map(statement -> new LakerailCommand(statement, Dispatch.action(statement)));
+          .map(LakerailCommand::new);
     } catch (Parameters.UnboundException e) {
       return Optional.of(
           new UnboundStatement(

@@ -53,10 +53,10 @@ final class Grammar {
       return restore();
     } else if (words.accept("AUDIT", "CATALOG")) {
       words.useForm("AUDIT CATALOG name [IN namespace]");
-      return new Statement.AuditCatalog(catalog(), namespace());
+      return new CatalogStatements.AuditCatalog(catalog(), namespace());
     } else if (words.accept("CHECK", "CATALOG")) {
       words.useForm("CHECK CATALOG name");
-      return new Statement.CheckCatalog(catalog());
+      return new CatalogStatements.CheckCatalog(catalog());
     } else if (words.accept("DESCRIBE") || words.accept("DESC")) {
       return describe();
     }
@@ -75,7 +75,7 @@ final class Grammar {
     words.moveTo(name);
     List<String> table = names.read();
     words.expect("PURGE");
-    return new Statement.Purge(table, options(), ifExists);
+    return new DropStatements.Purge(table, options(), ifExists);
   }
 
   private Statement showDropped() {
@@ -86,11 +86,11 @@ final class Grammar {
       String typed = words.take();
       // With no IN, these words can also name a namespace or a catalog, which then comes first.
       if (words.at("IN") || !(session.isCatalog(typed) || session.namespaceExists(typed))) {
-        return new Statement.ShowDroppedFromStorage(namespace(), pattern());
+        return new RecoveryStatements.ShowDroppedFromStorage(namespace(), pattern());
       }
       words.moveTo(start);
     }
-    return new Statement.ShowDropped(namespace(), pattern());
+    return new DropStatements.ShowDropped(namespace(), pattern());
   }
 
   private Statement undrop() {
@@ -101,23 +101,23 @@ final class Grammar {
     List<String> table = names.read();
     if (words.accept("FROM")) {
       words.expect("STORAGE");
-      return new Statement.UndropFromStorage(table, id(), newName(), dryRun());
+      return new RecoveryStatements.UndropFromStorage(table, id(), newName(), dryRun());
     }
-    return new Statement.Undrop(table, id(), newName());
+    return new DropStatements.Undrop(table, id(), newName());
   }
 
   private Statement sweep() {
     words.useForm("PURGE DROPPED TABLES [IN namespace] [OLDER THAN '30d'] [DRY RUN]");
     List<String> namespace = namespace();
     Duration olderThan = words.accept("OLDER", "THAN") ? duration() : null;
-    return new Statement.Sweep(
+    return new DropStatements.Sweep(
         namespace, olderThan, dryRun() ? Set.of(PurgeOption.DRY_RUN) : Set.of());
   }
 
   private Statement purgeDropped() {
     words.useForm("PURGE DROPPED TABLE table [WITH ID 'id'] [KEEP SHARED] [DRY RUN]");
     words.expect("TABLE");
-    return new Statement.PurgeDropped(names.read(), id(), options());
+    return new DropStatements.PurgeDropped(names.read(), id(), options());
   }
 
   /** Delta's form is {@code VACUUM table}, and its table may be named catalog. */
@@ -132,7 +132,7 @@ final class Grammar {
               && !session.isInLakerail(List.of("catalog"))
               && session.tableExists("catalog")
           ? null
-          : new Statement.VacuumCatalog(catalog(), namespace(), retain(), dryRun());
+          : new VacuumStatements.VacuumCatalog(catalog(), namespace(), retain(), dryRun());
     }
     boolean saysTable = acceptKeyword("TABLE");
     List<String> table = lakerailTable();
@@ -141,7 +141,7 @@ final class Grammar {
     } else if (!saysTable) {
       throw words.invalid("expected CATALOG or TABLE after VACUUM");
     }
-    return new Statement.VacuumTable(table, retain(), dryRun());
+    return new VacuumStatements.VacuumTable(table, retain(), dryRun());
   }
 
   private @Nullable Statement restore() {
@@ -153,13 +153,14 @@ final class Grammar {
     if (table == null) {
       return null;
     } else if (words.accept("FROM", "STORAGE")) {
-      return new Statement.RestoreFromStorage(table, dryRun());
+      return new RecoveryStatements.RestoreFromStorage(table, dryRun());
     }
     words.accept("TO");
     if (words.accept("TIMESTAMP", "AS", "OF")) {
-      return new Statement.RestoreToTimestamp(table, words.string("a timestamp"), dryRun());
+      return new RecoveryStatements.RestoreToTimestamp(
+          table, words.string("a timestamp"), dryRun());
     } else if (words.accept("VERSION", "AS", "OF")) {
-      return new Statement.RestoreToVersion(table, version(), dryRun());
+      return new RecoveryStatements.RestoreToVersion(table, version(), dryRun());
     }
     throw words.unexpected("TO TIMESTAMP AS OF, TO VERSION AS OF or FROM STORAGE");
   }
@@ -180,7 +181,7 @@ final class Grammar {
     List<String> name = names.read();
     return !session.isCatalog(name.get(0)) && session.tableExists("catalog")
         ? null
-        : new Statement.DescribeCatalog(onePart(name));
+        : new CatalogStatements.DescribeCatalog(onePart(name));
   }
 
   private @Nullable Statement describeHistory() {
@@ -192,7 +193,7 @@ final class Grammar {
     boolean hasCatalog = name.size() > 1 && session.isCatalog(name.get(0));
     return !hasCatalog && session.hasColumn("history", name.get(0))
         ? null
-        : new Statement.DescribeHistory(name);
+        : new RecoveryStatements.DescribeHistory(name);
   }
 
   /** A word before a dot is part of a name, and no keyword. */

@@ -4,7 +4,9 @@ import dev.lakerail.spark.Refusals;
 import dev.lakerail.spark.ScalaLists;
 import dev.lakerail.spark.SharedGateway;
 import java.util.ArrayList;
+import java.util.stream.Collectors;
 import org.apache.spark.sql.Row;
+import org.apache.spark.sql.RowFactory;
 import org.apache.spark.sql.SparkSession;
 import org.apache.spark.sql.catalyst.expressions.Attribute;
 import org.apache.spark.sql.catalyst.expressions.AttributeSet;
@@ -13,6 +15,7 @@ import org.apache.spark.sql.catalyst.plans.logical.Statistics;
 import org.apache.spark.sql.catalyst.trees.TreePattern;
 import org.apache.spark.sql.catalyst.types.DataTypeUtils;
 import org.apache.spark.sql.execution.command.LeafRunnableCommand;
+import org.apache.spark.sql.types.StructType;
 import scala.Enumeration;
 import scala.collection.immutable.List;
 
@@ -23,20 +26,20 @@ import scala.collection.immutable.List;
  */
 final class LakerailCommand extends LogicalPlan implements LeafRunnableCommand {
   private final Statement statement;
-  private final Action action;
+
   private final List<Attribute> output;
 
-  LakerailCommand(Statement statement, Action action) {
+  LakerailCommand(Statement statement) {
     this(
         statement,
-        action,
         ScalaLists.toScala(
             new ArrayList<>(
-                ScalaLists.toJava(DataTypeUtils.toAttributes(action.columns).toList()))));
+                ScalaLists.toJava(
+                    DataTypeUtils.toAttributes(StructType.fromDDL(statement.columns)).toList()))));
   }
 
-  private LakerailCommand(Statement statement, Action action, List<Attribute> output) {
-    this.action = action;
+  private LakerailCommand(Statement statement, List<Attribute> output) {
+
     this.statement = statement;
     this.output = output;
   }
@@ -48,7 +51,10 @@ final class LakerailCommand extends LogicalPlan implements LeafRunnableCommand {
           if (!statement.readOnly) {
             new SharedGateway(spark.sparkContext().getConf()).checkMayChange(statement.toString());
           }
-          return ScalaLists.toScala(action.run(spark));
+          return ScalaLists.toScala(
+              statement.run(spark).stream()
+                  .map(values -> RowFactory.create(values.toArray()))
+                  .collect(Collectors.toList()));
         });
   }
 
@@ -85,7 +91,7 @@ final class LakerailCommand extends LogicalPlan implements LeafRunnableCommand {
 
   @Override
   public LogicalPlan clone() {
-    return new LakerailCommand(statement, action, output);
+    return new LakerailCommand(statement, output);
   }
 
   /** Raw, since the element type is in another place in the json4s of Spark 4. */

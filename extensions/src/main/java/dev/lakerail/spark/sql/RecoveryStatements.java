@@ -8,9 +8,10 @@ import java.util.function.Supplier;
 import org.apache.spark.sql.SparkSession;
 import org.apache.spark.sql.catalyst.util.DateTimeUtils;
 import org.apache.spark.unsafe.types.UTF8String;
+import org.jspecify.annotations.Nullable;
 import scala.Option;
 
-/** Runs the statements that show and undo accidents. */
+/** The statements that show and undo accidents. */
 final class RecoveryStatements {
   private static final String RESTORE_COLUMNS =
       "name STRING, version BIGINT, records BIGINT, change STRING, undo STRING, note STRING";
@@ -19,84 +20,143 @@ final class RecoveryStatements {
 
   private RecoveryStatements() {}
 
-  static Action describeHistory(Statement.DescribeHistory describe) {
-    return new Action(
-        "timestamp TIMESTAMP, version BIGINT, operation STRING, records BIGINT, change STRING,"
-            + " application_id STRING, statement STRING",
-        spark -> {
-          ResolvedName table = resolve(spark, describe.table);
-          return recovery(table).history(table.table());
-        });
+  /** {@code DESCRIBE HISTORY table}. */
+  static final class DescribeHistory extends Statement {
+    private final List<String> table;
+
+    DescribeHistory(List<String> table) {
+      super(
+          "DESCRIBE HISTORY",
+          true,
+          "timestamp TIMESTAMP, version BIGINT, operation STRING, records BIGINT, change STRING,"
+              + " application_id STRING, statement STRING");
+      this.table = table;
+    }
+
+    @Override
+    List<? extends List<?>> run(SparkSession spark) {
+      ResolvedName target = resolve(spark, table);
+      return recovery(target).history(target.table());
+    }
   }
 
-  static Action restoreToTimestamp(Statement.RestoreToTimestamp restore) {
-    return new Action(
-        RESTORE_COLUMNS,
-        spark -> {
-          ResolvedName table = resolve(spark, restore.table);
-          Instant time =
-              parseTimestamp(spark, restore.timestamp)
-                  .orElseThrow(
-                      () -> recovery(table).notATimestamp(table.table(), restore.timestamp));
-          return changing(
-              spark,
-              table,
-              restore,
-              () -> recovery(table).restoreToTime(table.table(), time, restore.dryRun));
-        });
+  /**
+   * {@code RESTORE TABLE table TO TIMESTAMP AS OF 'timestamp' [DRY RUN]}. The timestamp is
+   * unchecked text, so that the error for a bad one can give the range that can be restored.
+   */
+  static final class RestoreToTimestamp extends Statement {
+    private final List<String> table;
+    private final String timestamp;
+    private final boolean dryRun;
+
+    RestoreToTimestamp(List<String> table, String timestamp, boolean dryRun) {
+      super("RESTORE TABLE TO TIMESTAMP", dryRun, RESTORE_COLUMNS);
+      this.table = table;
+      this.timestamp = timestamp;
+      this.dryRun = dryRun;
+    }
+
+    @Override
+    List<? extends List<?>> run(SparkSession spark) {
+      ResolvedName target = resolve(spark, table);
+      Instant time =
+          parseTimestamp(spark, timestamp)
+              .orElseThrow(() -> recovery(target).notATimestamp(target.table(), timestamp));
+      return changing(
+          spark, target, this, () -> recovery(target).restoreToTime(target.table(), time, dryRun));
+    }
   }
 
-  static Action restoreToVersion(Statement.RestoreToVersion restore) {
-    return new Action(
-        RESTORE_COLUMNS,
-        spark -> {
-          ResolvedName table = resolve(spark, restore.table);
-          return changing(
-              spark,
-              table,
-              restore,
-              () ->
-                  recovery(table).restoreToVersion(table.table(), restore.version, restore.dryRun));
-        });
+  /**
+   * {@code RESTORE TABLE table TO VERSION AS OF version [DRY RUN]}. As in Iceberg's queries, a
+   * version that is a number is a snapshot id, and any other is a tag or branch.
+   */
+  static final class RestoreToVersion extends Statement {
+    private final List<String> table;
+    private final String version;
+    private final boolean dryRun;
+
+    RestoreToVersion(List<String> table, String version, boolean dryRun) {
+      super("RESTORE TABLE TO VERSION", dryRun, RESTORE_COLUMNS);
+      this.table = table;
+      this.version = version;
+      this.dryRun = dryRun;
+    }
+
+    @Override
+    List<? extends List<?>> run(SparkSession spark) {
+      ResolvedName target = resolve(spark, table);
+      return changing(
+          spark,
+          target,
+          this,
+          () -> recovery(target).restoreToVersion(target.table(), version, dryRun));
+    }
   }
 
-  static Action showDropped(Statement.ShowDroppedFromStorage show) {
-    return new Action(
-        DropStatements.DROPPED_COLUMNS,
-        spark -> {
-          ResolvedName scope = ResolvedName.namespace(spark, show.namespace);
-          return TablePattern.filter(
-              recovery(scope).droppedFromStorage(scope.namespace()), show.pattern);
-        });
+  /** {@code SHOW TABLES DROPPED FROM STORAGE [IN namespace] [LIKE 'pattern']}. */
+  static final class ShowDroppedFromStorage extends Statement {
+    private final List<String> namespace;
+    private final @Nullable String pattern;
+
+    ShowDroppedFromStorage(List<String> namespace, @Nullable String pattern) {
+      super("SHOW TABLES DROPPED FROM STORAGE", true, DropStatements.DROPPED_COLUMNS);
+      this.namespace = namespace;
+      this.pattern = pattern;
+    }
+
+    @Override
+    List<? extends List<?>> run(SparkSession spark) {
+      ResolvedName scope = ResolvedName.namespace(spark, namespace);
+      return TablePattern.filter(recovery(scope).droppedFromStorage(scope.namespace()), pattern);
+    }
   }
 
-  static Action undrop(Statement.UndropFromStorage undrop) {
-    return new Action(
-        "name STRING, id STRING, " + STORAGE_COLUMNS,
-        spark -> {
-          ResolvedName table = ResolvedName.table(spark, undrop.table);
-          ResolvedName as = undrop.newName == null ? table : table.renamed(spark, undrop.newName);
-          return changing(
-              spark,
-              as,
-              undrop,
-              () ->
-                  recovery(table)
-                      .undropFromStorage(table.table(), undrop.id, as.table(), undrop.dryRun));
-        });
+  /** {@code UNDROP TABLE table FROM STORAGE [WITH ID 'id'] [AS table] [DRY RUN]}. */
+  static final class UndropFromStorage extends Statement {
+    private final List<String> table;
+    private final @Nullable String id;
+    private final @Nullable List<String> newName;
+    private final boolean dryRun;
+
+    UndropFromStorage(
+        List<String> table, @Nullable String id, @Nullable List<String> newName, boolean dryRun) {
+      super("UNDROP TABLE FROM STORAGE", dryRun, "name STRING, id STRING, " + STORAGE_COLUMNS);
+      this.table = table;
+      this.id = id;
+      this.newName = newName;
+      this.dryRun = dryRun;
+    }
+
+    @Override
+    List<? extends List<?>> run(SparkSession spark) {
+      ResolvedName target = ResolvedName.table(spark, table);
+      ResolvedName as = newName == null ? target : target.renamed(spark, newName);
+      return changing(
+          spark,
+          as,
+          this,
+          () -> recovery(target).undropFromStorage(target.table(), id, as.table(), dryRun));
+    }
   }
 
-  static Action restoreFromStorage(Statement.RestoreFromStorage restore) {
-    return new Action(
-        "name STRING, " + STORAGE_COLUMNS,
-        spark -> {
-          ResolvedName table = resolve(spark, restore.table);
-          return changing(
-              spark,
-              table,
-              restore,
-              () -> recovery(table).restoreFromStorage(table.table(), restore.dryRun));
-        });
+  /** {@code RESTORE TABLE table FROM STORAGE [DRY RUN]}. */
+  static final class RestoreFromStorage extends Statement {
+    private final List<String> table;
+    private final boolean dryRun;
+
+    RestoreFromStorage(List<String> table, boolean dryRun) {
+      super("RESTORE TABLE FROM STORAGE", dryRun, "name STRING, " + STORAGE_COLUMNS);
+      this.table = table;
+      this.dryRun = dryRun;
+    }
+
+    @Override
+    List<? extends List<?>> run(SparkSession spark) {
+      ResolvedName target = resolve(spark, table);
+      return changing(
+          spark, target, this, () -> recovery(target).restoreFromStorage(target.table(), dryRun));
+    }
   }
 
   private static ResolvedName resolve(SparkSession spark, List<String> name) {

@@ -1,43 +1,67 @@
 package dev.lakerail.spark.sql;
 
 import dev.lakerail.guard.rules.PurgeOption;
+import java.time.Duration;
+import java.util.List;
 import java.util.Set;
 import org.apache.commons.lang3.exception.ExceptionUtils;
+import org.apache.spark.sql.SparkSession;
 import org.apache.spark.sql.catalyst.analysis.NoSuchTableException;
+import org.jspecify.annotations.Nullable;
 
-/** Runs VACUUM. */
+/** The two forms of VACUUM. */
 final class VacuumStatements {
   private static final String COLUMNS = "name STRING, " + DropStatements.FILE_COLUMNS;
 
   private VacuumStatements() {}
 
-  static Action catalog(Statement.VacuumCatalog vacuum) {
-    return new Action(
-        COLUMNS,
-        spark ->
-            ResolvedName.catalog(spark, vacuum.catalog)
-                .vacuum(
-                    ResolvedName.namespaceIn(vacuum.catalog, vacuum.namespace),
-                    vacuum.retain,
-                    options(vacuum.dryRun)));
+  /** {@code VACUUM CATALOG name [IN namespace] [RETAIN '30d'] [DRY RUN]}. */
+  static final class VacuumCatalog extends Statement {
+    private final String catalog;
+    private final List<String> namespace;
+    private final @Nullable Duration retain;
+    private final boolean dryRun;
+
+    VacuumCatalog(
+        String catalog, List<String> namespace, @Nullable Duration retain, boolean dryRun) {
+      super("VACUUM CATALOG", dryRun, COLUMNS);
+      this.catalog = catalog;
+      this.namespace = namespace;
+      this.retain = retain;
+      this.dryRun = dryRun;
+    }
+
+    @Override
+    List<? extends List<?>> run(SparkSession spark) {
+      return ResolvedName.catalog(spark, catalog)
+          .vacuum(ResolvedName.namespaceIn(catalog, namespace), retain, options(dryRun));
+    }
   }
 
-  static Action table(Statement.VacuumTable vacuum) {
-    return new Action(
-        COLUMNS,
-        spark -> {
-          ResolvedName table = ResolvedName.table(spark, vacuum.table);
-          try {
-            return table
-                .catalog
-                .guard()
-                .vacuumTable(table.table(), vacuum.retain, options(vacuum.dryRun));
-          } catch (org.apache.iceberg.exceptions.NoSuchTableException e) {
-            return ExceptionUtils.rethrow(new NoSuchTableException(table.identifier()));
-          } finally {
-            table.catalog.invalidateTable(table.identifier());
-          }
-        });
+  /** {@code VACUUM TABLE table [RETAIN '30d'] [DRY RUN]}. */
+  static final class VacuumTable extends Statement {
+    private final List<String> table;
+    private final @Nullable Duration retain;
+    private final boolean dryRun;
+
+    VacuumTable(List<String> table, @Nullable Duration retain, boolean dryRun) {
+      super("VACUUM TABLE", dryRun, COLUMNS);
+      this.table = table;
+      this.retain = retain;
+      this.dryRun = dryRun;
+    }
+
+    @Override
+    List<? extends List<?>> run(SparkSession spark) {
+      ResolvedName target = ResolvedName.table(spark, table);
+      try {
+        return target.catalog.guard().vacuumTable(target.table(), retain, options(dryRun));
+      } catch (org.apache.iceberg.exceptions.NoSuchTableException e) {
+        return ExceptionUtils.rethrow(new NoSuchTableException(target.identifier()));
+      } finally {
+        target.catalog.invalidateTable(target.identifier());
+      }
+    }
   }
 
   private static Set<PurgeOption> options(boolean dryRun) {

@@ -21,6 +21,7 @@ import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.apache.spark.sql.catalyst.expressions.Expression;
 import org.apache.spark.sql.catalyst.expressions.Literal$;
+import org.apache.spark.sql.types.StructType;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.Arguments;
@@ -38,87 +39,97 @@ class GrammarTest {
 
   static Stream<Arguments> forms() {
     return Stream.of(
-        arguments("drop table s.t purge dry run;", new Statement.Purge(T, Set.of(DRY_RUN), false)),
+        arguments(
+            "drop table s.t purge dry run;", new DropStatements.Purge(T, Set.of(DRY_RUN), false)),
         arguments(
             "/* a /* nested */ comment */ DROP -- why\r\n"
                 + " TABLE\tIF EXISTS `lake` . `s`.`t`\r\n"
                 + "PURGE DRY RUN KEEP SHARED ;; ",
-            new Statement.Purge(List.of("lake", "s", "t"), Set.of(DRY_RUN, KEEP_SHARED), true)),
+            new DropStatements.Purge(
+                List.of("lake", "s", "t"), Set.of(DRY_RUN, KEEP_SHARED), true)),
         arguments(
             "DROP TABLE purge PURGE KEEP SHARED -- done",
-            new Statement.Purge(List.of("purge"), Set.of(KEEP_SHARED), false)),
+            new DropStatements.Purge(List.of("purge"), Set.of(KEEP_SHARED), false)),
         arguments(
             "DROP TABLE IDENTIFIER('s' || '.t') PURGE DRY RUN",
-            new Statement.Purge(T, Set.of(DRY_RUN), false)),
-        arguments("SHOW TABLES DROPPED", new Statement.ShowDropped(NO_NAMESPACE, null)),
-        arguments("SHOW TABLES DROPPED FROM s", new Statement.ShowDropped(S, null)),
-        arguments("SHOW TABLES DROPPED LIKE 'a*'", new Statement.ShowDropped(NO_NAMESPACE, "a*")),
-        arguments("SHOW TABLES DROPPED IN s LIKE 'a|b'", new Statement.ShowDropped(S, "a|b")),
+            new DropStatements.Purge(T, Set.of(DRY_RUN), false)),
+        arguments("SHOW TABLES DROPPED", new DropStatements.ShowDropped(NO_NAMESPACE, null)),
+        arguments("SHOW TABLES DROPPED FROM s", new DropStatements.ShowDropped(S, null)),
+        arguments(
+            "SHOW TABLES DROPPED LIKE 'a*'", new DropStatements.ShowDropped(NO_NAMESPACE, "a*")),
+        arguments("SHOW TABLES DROPPED IN s LIKE 'a|b'", new DropStatements.ShowDropped(S, "a|b")),
         arguments(
             "SHOW TABLES DROPPED FROM `storage`",
-            new Statement.ShowDropped(List.of("storage"), null)),
+            new DropStatements.ShowDropped(List.of("storage"), null)),
         arguments(
             "SHOW TABLES DROPPED FROM storage.s",
-            new Statement.ShowDropped(List.of("storage", "s"), null)),
+            new DropStatements.ShowDropped(List.of("storage", "s"), null)),
         arguments(
             "SHOW TABLES DROPPED FROM storage",
-            new Statement.ShowDroppedFromStorage(NO_NAMESPACE, null)),
+            new RecoveryStatements.ShowDroppedFromStorage(NO_NAMESPACE, null)),
         arguments(
             "SHOW TABLES DROPPED FROM STORAGE IN s LIKE 't*'",
-            new Statement.ShowDroppedFromStorage(S, "t*")),
-        arguments("UNDROP TABLE s.t", new Statement.Undrop(T, null, null)),
+            new RecoveryStatements.ShowDroppedFromStorage(S, "t*")),
+        arguments("UNDROP TABLE s.t", new DropStatements.Undrop(T, null, null)),
         arguments(
             "UNDROP TABLE s.t WITH ID ' a1 ' AS `u``v`",
-            new Statement.Undrop(T, "a1", List.of("u`v"))),
+            new DropStatements.Undrop(T, "a1", List.of("u`v"))),
         arguments(
-            "UNDROP TABLE s.t FROM STORAGE", new Statement.UndropFromStorage(T, null, null, false)),
+            "UNDROP TABLE s.t FROM STORAGE",
+            new RecoveryStatements.UndropFromStorage(T, null, null, false)),
         arguments(
             "UNDROP TABLE s.t FROM STORAGE WITH ID 'a1' AS s DRY RUN",
-            new Statement.UndropFromStorage(T, "a1", S, true)),
-        arguments("PURGE DROPPED TABLES", new Statement.Sweep(NO_NAMESPACE, null, Set.of())),
+            new RecoveryStatements.UndropFromStorage(T, "a1", S, true)),
+        arguments("PURGE DROPPED TABLES", new DropStatements.Sweep(NO_NAMESPACE, null, Set.of())),
         arguments(
             "PURGE DROPPED TABLES IN s OLDER THAN '30d' DRY RUN",
-            new Statement.Sweep(S, MONTH, Set.of(DRY_RUN))),
-        arguments("PURGE DROPPED TABLE s.t", new Statement.PurgeDropped(T, null, Set.of())),
+            new DropStatements.Sweep(S, MONTH, Set.of(DRY_RUN))),
+        arguments("PURGE DROPPED TABLE s.t", new DropStatements.PurgeDropped(T, null, Set.of())),
         arguments(
             "PURGE DROPPED TABLE s.t WITH ID 'a1' KEEP SHARED DRY RUN",
-            new Statement.PurgeDropped(T, "a1", Set.of(KEEP_SHARED, DRY_RUN))),
+            new DropStatements.PurgeDropped(T, "a1", Set.of(KEEP_SHARED, DRY_RUN))),
         arguments(
-            "VACUUM CATALOG lake", new Statement.VacuumCatalog("lake", NO_NAMESPACE, null, false)),
+            "VACUUM CATALOG lake",
+            new VacuumStatements.VacuumCatalog("lake", NO_NAMESPACE, null, false)),
         arguments(
             "VACUUM CATALOG lake IN s RETAIN '30d' DRY RUN",
-            new Statement.VacuumCatalog("lake", S, MONTH, true)),
+            new VacuumStatements.VacuumCatalog("lake", S, MONTH, true)),
         arguments(
             "VACUUM CATALOG lake RETAIN 720 HOURS",
-            new Statement.VacuumCatalog("lake", NO_NAMESPACE, MONTH, false)),
-        arguments("VACUUM TABLE s.t", new Statement.VacuumTable(T, null, false)),
+            new VacuumStatements.VacuumCatalog("lake", NO_NAMESPACE, MONTH, false)),
+        arguments("VACUUM TABLE s.t", new VacuumStatements.VacuumTable(T, null, false)),
         arguments(
-            "vacuum table s.t retain 30 days dry run", new Statement.VacuumTable(T, MONTH, true)),
+            "vacuum table s.t retain 30 days dry run",
+            new VacuumStatements.VacuumTable(T, MONTH, true)),
         arguments(
             "VACUUM TABLE retain RETAIN '0s'",
-            new Statement.VacuumTable(List.of("retain"), Duration.ZERO, false)),
-        arguments("DESCRIBE HISTORY s.t", new Statement.DescribeHistory(T)),
-        arguments("DESC HISTORY delta.t", new Statement.DescribeHistory(List.of("delta", "t"))),
+            new VacuumStatements.VacuumTable(List.of("retain"), Duration.ZERO, false)),
+        arguments("DESCRIBE HISTORY s.t", new RecoveryStatements.DescribeHistory(T)),
+        arguments(
+            "DESC HISTORY delta.t", new RecoveryStatements.DescribeHistory(List.of("delta", "t"))),
         arguments(
             "RESTORE TABLE s.t TO TIMESTAMP AS OF '2026-01-02 03:04'",
-            new Statement.RestoreToTimestamp(T, "2026-01-02 03:04", false)),
+            new RecoveryStatements.RestoreToTimestamp(T, "2026-01-02 03:04", false)),
         arguments(
             "RESTORE s.t TIMESTAMP AS OF 'noon' DRY RUN",
-            new Statement.RestoreToTimestamp(T, "noon", true)),
+            new RecoveryStatements.RestoreToTimestamp(T, "noon", true)),
         arguments(
             "RESTORE TABLE s.t TO VERSION AS OF 9223372036854775807",
-            new Statement.RestoreToVersion(T, "9223372036854775807", false)),
+            new RecoveryStatements.RestoreToVersion(T, "9223372036854775807", false)),
         arguments(
-            "RESTORE s.t VERSION AS OF -7 DRY RUN", new Statement.RestoreToVersion(T, "-7", true)),
+            "RESTORE s.t VERSION AS OF -7 DRY RUN",
+            new RecoveryStatements.RestoreToVersion(T, "-7", true)),
         arguments(
             "RESTORE `to` TO VERSION AS OF 'audit'",
-            new Statement.RestoreToVersion(List.of("to"), "audit", false)),
-        arguments("RESTORE TABLE s.t FROM STORAGE", new Statement.RestoreFromStorage(T, false)),
-        arguments("RESTORE s.t FROM STORAGE DRY RUN", new Statement.RestoreFromStorage(T, true)),
-        arguments("AUDIT CATALOG lake", new Statement.AuditCatalog("lake", NO_NAMESPACE)),
-        arguments("AUDIT CATALOG lake IN s", new Statement.AuditCatalog("lake", S)),
-        arguments("DESC CATALOG lake", new Statement.DescribeCatalog("lake")),
-        arguments("CHECK CATALOG `lake`", new Statement.CheckCatalog("lake")));
+            new RecoveryStatements.RestoreToVersion(List.of("to"), "audit", false)),
+        arguments(
+            "RESTORE TABLE s.t FROM STORAGE", new RecoveryStatements.RestoreFromStorage(T, false)),
+        arguments(
+            "RESTORE s.t FROM STORAGE DRY RUN", new RecoveryStatements.RestoreFromStorage(T, true)),
+        arguments("AUDIT CATALOG lake", new CatalogStatements.AuditCatalog("lake", NO_NAMESPACE)),
+        arguments("AUDIT CATALOG lake IN s", new CatalogStatements.AuditCatalog("lake", S)),
+        arguments("DESC CATALOG lake", new CatalogStatements.DescribeCatalog("lake")),
+        arguments("CHECK CATALOG `lake`", new CatalogStatements.CheckCatalog("lake")));
   }
 
   @ParameterizedTest
@@ -129,8 +140,8 @@ class GrammarTest {
 
   @ParameterizedTest
   @MethodSource("forms")
-  void eachFormHasAnActionWithColumns(String sql) {
-    assertThat(Dispatch.action(parse(sql).orElseThrow()).columns.fieldNames()).isNotEmpty();
+  void eachFormHasColumns(String sql) {
+    assertThat(StructType.fromDDL(parse(sql).orElseThrow().columns).fieldNames()).isNotEmpty();
   }
 
   @ParameterizedTest
@@ -322,16 +333,16 @@ class GrammarTest {
     assertParsed(
         "SHOW TABLES DROPPED FROM storage",
         Parameters.NONE,
-        new Statement.ShowDropped(List.of("storage"), null));
+        new DropStatements.ShowDropped(List.of("storage"), null));
     assertParsed(
         "SHOW TABLES DROPPED FROM storage IN s",
         Parameters.NONE,
-        new Statement.ShowDroppedFromStorage(S, null));
+        new RecoveryStatements.ShowDroppedFromStorage(S, null));
   }
 
   @Test
   void markersTakeTheirValuesByNameOrPosition() {
-    Statement undrop = new Statement.Undrop(T, "a' AS x --", List.of("u v"));
+    Statement undrop = new DropStatements.Undrop(T, "a' AS x --", List.of("u v"));
 
     assertParsed(
         "UNDROP TABLE IDENTIFIER(:table) WITH ID :id AS IDENTIFIER(:as)",
@@ -347,12 +358,14 @@ class GrammarTest {
 
   @Test
   void markersTakeTypedValues() {
-    Statement vacuum = new Statement.VacuumTable(T, MONTH, false);
+    Statement vacuum = new VacuumStatements.VacuumTable(T, MONTH, false);
     assertParsed("VACUUM TABLE s.t RETAIN ?", values("30d"), vacuum);
     assertParsed("VACUUM TABLE s.t RETAIN ?", values(MONTH), vacuum);
     assertParsed("VACUUM TABLE s.t RETAIN ? DAYS", values(30), vacuum);
     assertParsed(
-        "RESTORE s.t VERSION AS OF ?", values(-7L), new Statement.RestoreToVersion(T, "-7", false));
+        "RESTORE s.t VERSION AS OF ?",
+        values(-7L),
+        new RecoveryStatements.RestoreToVersion(T, "-7", false));
     for (Object time :
         List.of(
             Instant.parse("2026-01-02T03:04:05.000006Z"),
@@ -361,7 +374,7 @@ class GrammarTest {
       assertParsed(
           "RESTORE s.t TIMESTAMP AS OF ?",
           values(time),
-          new Statement.RestoreToTimestamp(T, time.toString(), false));
+          new RecoveryStatements.RestoreToTimestamp(T, time.toString(), false));
     }
   }
 
