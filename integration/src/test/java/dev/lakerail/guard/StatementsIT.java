@@ -196,7 +196,7 @@ class StatementsIT extends Scene {
     spark.sql("USE storage");
 
     assertThat(spark.<String>column("DESCRIBE history id")).contains("col_name");
-    assertThat(spark.<String>column("SHOW TABLES DROPPED FROM storage"))
+    assertThat(spark.<String>column("SHOW TABLES DROPPED IN storage"))
         .containsExactly("lake.storage.t");
     assertThatThrownBy(() -> spark.sql("RESTORE spark_catalog.default.t TO VERSION AS OF 1"))
         .isInstanceOf(ParseException.class);

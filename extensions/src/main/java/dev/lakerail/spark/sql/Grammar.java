@@ -80,15 +80,8 @@ final class Grammar {
 
   private Statement showDropped() {
     words.useForm("SHOW TABLES DROPPED [FROM STORAGE] [IN namespace] [LIKE 'pattern']");
-    int start = words.position();
-    if (words.at("FROM", "STORAGE") && !words.at("FROM", "STORAGE", ".")) {
-      words.take();
-      String typed = words.take();
-      // With no IN, these words can also name a namespace or a catalog, which then comes first.
-      if (words.at("IN") || !(session.isCatalog(typed) || session.namespaceExists(typed))) {
-        return new RecoveryStatements.ShowDroppedFromStorage(namespace(), pattern());
-      }
-      words.moveTo(start);
+    if (!words.at("FROM", "STORAGE", ".") && words.accept("FROM", "STORAGE")) {
+      return new RecoveryStatements.ShowDroppedFromStorage(namespace(), pattern());
     }
     return new DropStatements.ShowDropped(namespace(), pattern());
   }

@@ -13,6 +13,4 @@ interface NameLookup {
 
   /** False if there is no such table. */
   boolean hasColumn(String table, String column);
-
-  boolean namespaceExists(String namespace);
 }

@@ -6,8 +6,6 @@ import java.util.List;
 import java.util.stream.Stream;
 import org.apache.spark.sql.SparkSession;
 import org.apache.spark.sql.connector.catalog.CatalogManager;
-import org.apache.spark.sql.connector.catalog.CatalogPlugin;
-import org.apache.spark.sql.connector.catalog.SupportsNamespaces;
 
 /** Looks names up in a Spark session, starting from its current catalog and namespace. */
 final class SessionNames implements NameLookup {
@@ -43,12 +41,5 @@ final class SessionNames implements NameLookup {
   public boolean hasColumn(String table, String column) {
     return tableExists(table)
         && Stream.of(spark.table(table).columns()).anyMatch(column::equalsIgnoreCase);
-  }
-
-  @Override
-  public boolean namespaceExists(String namespace) {
-    CatalogPlugin current = spark.sessionState().catalogManager().currentCatalog();
-    return current instanceof LakerailCatalog
-        && ((SupportsNamespaces) current).namespaceExists(new String[] {namespace});
   }
 }

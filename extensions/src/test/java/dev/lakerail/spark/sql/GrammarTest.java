@@ -12,7 +12,6 @@ import java.time.Instant;
 import java.time.LocalDate;
 import java.time.LocalDateTime;
 import java.util.HashMap;
-import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -327,20 +326,6 @@ class GrammarTest {
   }
 
   @Test
-  void namespaceNamedStorageIsStillListed() {
-    session.namespaces.add("storage");
-
-    assertParsed(
-        "SHOW TABLES DROPPED FROM storage",
-        Parameters.NONE,
-        new DropStatements.ShowDropped(List.of("storage"), null));
-    assertParsed(
-        "SHOW TABLES DROPPED FROM storage IN s",
-        Parameters.NONE,
-        new RecoveryStatements.ShowDroppedFromStorage(S, null));
-  }
-
-  @Test
   void markersTakeTheirValuesByNameOrPosition() {
     Statement undrop = new DropStatements.Undrop(T, "a' AS x --", List.of("u v"));
 
@@ -430,7 +415,7 @@ class GrammarTest {
   /** A session with the Lakerail catalog {@code lake} and another catalog, {@code other}. */
   private static final class FakeSession implements NameLookup {
     final Map<String, Set<String>> columns = new HashMap<>();
-    final Set<String> namespaces = new HashSet<>();
+
     boolean lakerailIsCurrent = true;
 
     @Override
@@ -453,11 +438,6 @@ class GrammarTest {
     @Override
     public boolean hasColumn(String table, String column) {
       return columns.getOrDefault(table, Set.of()).contains(column);
-    }
-
-    @Override
-    public boolean namespaceExists(String namespace) {
-      return namespaces.contains(namespace);
     }
   }
 }
