@@ -79,7 +79,11 @@ class ForwardingIT {
     assertThatThrownBy(() -> method.invoke(new ForwardingCatalog(delegate) {}, arguments))
         .cause()
         .isSameAs(failure);
-    assertThat(calls).containsExactly(List.of(signature(method), List.of(arguments)));
+    assertThat(calls)
+        .containsExactly(
+            method.getName().matches("createTable|new.*Transaction")
+                ? List.of("buildTable(TableIdentifier, Schema)", List.of(arguments[0], SCHEMA))
+                : List.of(signature(method), List.of(arguments)));
   }
 
   @Test

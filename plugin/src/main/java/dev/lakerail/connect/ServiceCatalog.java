@@ -4,6 +4,7 @@ import dev.lakerail.common.ConnectError;
 import dev.lakerail.common.Text;
 import dev.lakerail.rest.Transport;
 import dev.lakerail.service.ForwardingCatalog;
+import dev.lakerail.service.Listings;
 import dev.lakerail.service.Page;
 import dev.lakerail.service.Service;
 import java.io.IOException;
@@ -64,23 +65,18 @@ final class ServiceCatalog extends ForwardingCatalog {
   private static <T> List<T> listAll(
       String what, Function<@Nullable String, Page> pages, Function<String, T> item) {
     List<T> items = new ArrayList<>();
-    String token = null;
-    do {
-      Page page = pages.apply(token);
-      if (!page.unreachable().isEmpty()) {
-        throw new ServiceUnavailableException(
-            "%s",
-            ConnectError.LISTING_INCOMPLETE.explain(
-                "Cannot list "
-                    + what
-                    + ": the list would be incomplete, because the service could not reach "
-                    + Text.some(page.unreachable())
-                    + ".",
-                "Try again later."));
-      }
-      page.names().forEach(name -> items.add(item.apply(name)));
-      token = page.nextToken();
-    } while (token != null);
+    List<String> unreachable = Listings.forEach(pages, name -> items.add(item.apply(name)));
+    if (!unreachable.isEmpty()) {
+      throw new ServiceUnavailableException(
+          "%s",
+          ConnectError.LISTING_INCOMPLETE.explain(
+              "Cannot list "
+                  + what
+                  + ": the list would be incomplete, because the service could not reach "
+                  + Text.some(unreachable)
+                  + ".",
+              "Try again later."));
+    }
     return items;
   }
 

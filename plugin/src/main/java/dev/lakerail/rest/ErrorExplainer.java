@@ -262,7 +262,7 @@ final class ErrorExplainer {
           "Start a new Spark session.");
     }
     ServiceLimit limit = ServiceLimit.causeOf(call, warehouse);
-    return limit.code().explain(cannot(call, limit.why(), failure), limit.fix());
+    return limit.code.explain(cannot(call, limit.why, failure), limit.fix);
   }
 
   private String billingKey() {

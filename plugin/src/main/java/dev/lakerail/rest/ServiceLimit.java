@@ -25,9 +25,9 @@ final class ServiceLimit {
           "the request was refused",
           "Correct what the service names.");
 
-  private final ConnectError code;
-  private final String why;
-  private final String fix;
+  final ConnectError code;
+  final String why;
+  final String fix;
 
   private ServiceLimit(ConnectError code, String why, String fix) {
     this.code = code;
@@ -148,17 +148,5 @@ final class ServiceLimit {
       default:
         return false;
     }
-  }
-
-  ConnectError code() {
-    return code;
-  }
-
-  String why() {
-    return why;
-  }
-
-  String fix() {
-    return fix;
   }
 }

@@ -1,11 +1,12 @@
 package dev.lakerail.rest;
 
+import dev.lakerail.common.Parallel;
 import dev.lakerail.config.StockKeys;
 import java.time.Duration;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.concurrent.ExecutionException;
-import java.util.concurrent.FutureTask;
+import java.util.concurrent.Future;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.TimeoutException;
 import java.util.function.Supplier;
@@ -24,13 +25,10 @@ final class Timeouts {
 
   /**
    * Waits this long for a request. Socket timeouts can't promise that: they start again for each
-   * address of a host, and leave out DNS. The thread ends when the request's client is closed.
+   * address of a host, and leave out DNS. The work ends when the request's client is closed.
    */
   static <T> T within(Duration limit, Supplier<T> request) {
-    FutureTask<T> task = new FutureTask<>(request::get);
-    Thread thread = new Thread(task, "lakerail-endpoint-probe");
-    thread.setDaemon(true);
-    thread.start();
+    Future<T> task = Parallel.start(request::get);
     try {
       return task.get(limit.toMillis(), TimeUnit.MILLISECONDS);
     } catch (TimeoutException e) {

@@ -5,10 +5,8 @@ import java.io.IOException;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
-import org.apache.iceberg.PartitionSpec;
 import org.apache.iceberg.Schema;
 import org.apache.iceberg.Table;
-import org.apache.iceberg.Transaction;
 import org.apache.iceberg.catalog.Catalog;
 import org.apache.iceberg.catalog.Namespace;
 import org.apache.iceberg.catalog.SupportsNamespaces;
@@ -21,8 +19,9 @@ import org.apache.iceberg.view.ViewBuilder;
 /**
  * Passes every call to another catalog, which must have namespaces and views as well.
  *
- * <p>Default methods are forwarded too, so overriding one form of a method leaves its other forms
- * as they were: a subclass that guards {@code dropTable} must override both.
+ * <p>Tables are created and replaced through {@link #buildTable}, as the interface does by default.
+ * The other default methods are forwarded, so overriding one form of a method leaves its other
+ * forms as they were: a subclass that guards {@code dropTable} must override both.
  */
 public abstract class ForwardingCatalog
     implements Catalog, SupportsNamespaces, ViewCatalog, Closeable {
@@ -52,99 +51,6 @@ public abstract class ForwardingCatalog
   @Override
   public List<TableIdentifier> listTables(Namespace namespace) {
     return delegate.listTables(namespace);
-  }
-
-  @Override
-  public Table createTable(
-      TableIdentifier identifier,
-      Schema schema,
-      PartitionSpec spec,
-      String location,
-      Map<String, String> properties) {
-    return delegate.createTable(identifier, schema, spec, location, properties);
-  }
-
-  @Override
-  public Table createTable(
-      TableIdentifier identifier,
-      Schema schema,
-      PartitionSpec spec,
-      Map<String, String> properties) {
-    return delegate.createTable(identifier, schema, spec, properties);
-  }
-
-  @Override
-  public Table createTable(TableIdentifier identifier, Schema schema, PartitionSpec spec) {
-    return delegate.createTable(identifier, schema, spec);
-  }
-
-  @Override
-  public Table createTable(TableIdentifier identifier, Schema schema) {
-    return delegate.createTable(identifier, schema);
-  }
-
-  @Override
-  public Transaction newCreateTableTransaction(
-      TableIdentifier identifier,
-      Schema schema,
-      PartitionSpec spec,
-      String location,
-      Map<String, String> properties) {
-    return delegate.newCreateTableTransaction(identifier, schema, spec, location, properties);
-  }
-
-  @Override
-  public Transaction newCreateTableTransaction(
-      TableIdentifier identifier,
-      Schema schema,
-      PartitionSpec spec,
-      Map<String, String> properties) {
-    return delegate.newCreateTableTransaction(identifier, schema, spec, properties);
-  }
-
-  @Override
-  public Transaction newCreateTableTransaction(
-      TableIdentifier identifier, Schema schema, PartitionSpec spec) {
-    return delegate.newCreateTableTransaction(identifier, schema, spec);
-  }
-
-  @Override
-  public Transaction newCreateTableTransaction(TableIdentifier identifier, Schema schema) {
-    return delegate.newCreateTableTransaction(identifier, schema);
-  }
-
-  @Override
-  public Transaction newReplaceTableTransaction(
-      TableIdentifier identifier,
-      Schema schema,
-      PartitionSpec spec,
-      String location,
-      Map<String, String> properties,
-      boolean orCreate) {
-    return delegate.newReplaceTableTransaction(
-        identifier, schema, spec, location, properties, orCreate);
-  }
-
-  @Override
-  public Transaction newReplaceTableTransaction(
-      TableIdentifier identifier,
-      Schema schema,
-      PartitionSpec spec,
-      Map<String, String> properties,
-      boolean orCreate) {
-    return delegate.newReplaceTableTransaction(identifier, schema, spec, properties, orCreate);
-  }
-
-  @Override
-  public Transaction newReplaceTableTransaction(
-      TableIdentifier identifier, Schema schema, PartitionSpec spec, boolean orCreate) {
-    return delegate.newReplaceTableTransaction(identifier, schema, spec, orCreate);
-  }
-
-  @Override
-  public Transaction newReplaceTableTransaction(
-      TableIdentifier identifier, Schema schema, boolean orCreate) {
-    return delegate.newReplaceTableTransaction(identifier, schema, orCreate);
   }
 
   @Override

@@ -192,7 +192,7 @@ public class LakerailCatalog extends ProcedureAdapter {
   public boolean dropTable(Identifier ident) {
     DroppedName.refuseChange(ident);
     try {
-      return Refusals.withoutStack(() -> super.dropTable(ident));
+      return StackTraces.offRefusals(() -> super.dropTable(ident));
     } finally {
       invalidateTable(ident);
     }
@@ -201,7 +201,7 @@ public class LakerailCatalog extends ProcedureAdapter {
   @Override
   public boolean dropNamespace(String[] namespace, boolean cascade)
       throws NoSuchNamespaceException {
-    return Refusals.withoutStack(() -> super.dropNamespace(namespace, cascade));
+    return StackTraces.offRefusals(() -> super.dropNamespace(namespace, cascade));
   }
 
   @Override
@@ -220,7 +220,7 @@ public class LakerailCatalog extends ProcedureAdapter {
     DroppedName.refuseChange(ident);
     try {
       List<List<Object>> rows =
-          Refusals.withoutStack(() -> guard().purge(buildIdentifier(ident), options));
+          StackTraces.offRefusals(() -> guard().purge(buildIdentifier(ident), options));
       if (rows.isEmpty()) {
         warnOfNearMiss(ident, SimilarNames.of(this, ident).orElse(List.of()));
       }
@@ -238,7 +238,7 @@ public class LakerailCatalog extends ProcedureAdapter {
 
   boolean guards(Identifier ident) {
     return !(ident instanceof PathIdentifier)
-        && Refusals.withoutStack(() -> guard().guards(buildIdentifier(ident)));
+        && StackTraces.offRefusals(() -> guard().guards(buildIdentifier(ident)));
   }
 
   public Guard guard() {

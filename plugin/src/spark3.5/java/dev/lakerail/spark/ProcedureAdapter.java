@@ -55,7 +55,7 @@ abstract class ProcedureAdapter extends SparkCatalog {
         parameters = parameters.add(parameter.name(), parameter.dataType());
       }
       Arguments given = new Arguments(parameters, row);
-      return Refusals.withoutStack(
+      return StackTraces.offRefusals(
               () -> guarded.call(given, arguments -> List.of(stock.call(arguments))))
           .toArray(InternalRow[]::new);
     }

@@ -80,7 +80,7 @@ abstract class ProcedureAdapter extends TimeTravelAdapter {
         parameters = parameters.add(parameter.name(), parameter.dataType());
       }
       Arguments given = new Arguments(parameters, row);
-      List<InternalRow> rows = Refusals.withoutStack(() -> guarded.call(given, this::callStock));
+      List<InternalRow> rows = StackTraces.offRefusals(() -> guarded.call(given, this::callStock));
       StructType columns = StructType.fromDDL(Objects.requireNonNull(COLUMNS.get(name())));
       return List.<Scan>of(new Result(columns, rows)).iterator();
     }

@@ -1,7 +1,7 @@
 package dev.lakerail.spark.sql;
 
-import dev.lakerail.spark.Refusals;
 import dev.lakerail.spark.ScalaLists;
+import dev.lakerail.spark.StackTraces;
 import java.util.Optional;
 import org.apache.commons.lang3.exception.ExceptionUtils;
 import org.apache.spark.sql.SparkSession;
@@ -34,7 +34,7 @@ abstract class ForwardingParser implements ParserInterface {
   /** Empty for SQL that is not Lakerail's. */
   final Optional<LogicalPlan> ownPlan(String sql, Parameters parameters) {
     try {
-      return Refusals.withoutStack(() -> Grammar.parse(sql, parameters, names))
+      return StackTraces.offRefusals(() -> Grammar.parse(sql, parameters, names))
           .map(LakerailCommand::new);
     } catch (Parameters.UnboundException e) {
       return Optional.of(

@@ -1,8 +1,8 @@
 package dev.lakerail.spark.sql;
 
-import dev.lakerail.spark.Refusals;
 import dev.lakerail.spark.ScalaLists;
 import dev.lakerail.spark.SharedGateway;
+import dev.lakerail.spark.StackTraces;
 import java.util.ArrayList;
 import java.util.stream.Collectors;
 import org.apache.spark.sql.Row;
@@ -46,7 +46,7 @@ final class LakerailCommand extends LogicalPlan implements LeafRunnableCommand {
 
   @Override
   public List<Row> run(SparkSession spark) {
-    return Refusals.withoutStack(
+    return StackTraces.offRefusals(
         () -> {
           if (!statement.readOnly) {
             new SharedGateway(spark.sparkContext().getConf()).checkMayChange(statement.toString());

@@ -12,22 +12,22 @@ import org.slf4j.LoggerFactory;
  * Takes the stack trace off a refusal as it leaves for Spark. Notebooks and JDBC clients print the
  * whole trace, which buries the message. The exception keeps its type, message and causes.
  */
-public final class Refusals {
-  private static final Logger LOG = LoggerFactory.getLogger(Refusals.class);
+public final class StackTraces {
+  private static final Logger LOG = LoggerFactory.getLogger(StackTraces.class);
   private static final Pattern CODE = Pattern.compile("\\[LAKERAIL_(\\w+)] ");
 
   /** These say that work stopped half way, so it matters where. */
   private static final Pattern FAILURES =
       Pattern.compile("CANCELLED|\\w+_(INCOMPLETE|FAILED|UNKNOWN)");
 
-  private Refusals() {}
+  private StackTraces() {}
 
-  public static <T, E extends Exception> T withoutStack(FailableSupplier<T, E> work) throws E {
+  public static <T, E extends Exception> T offRefusals(FailableSupplier<T, E> work) throws E {
     try {
       return work.get();
     } catch (RuntimeException e) {
       List<Throwable> chain = ExceptionUtils.getThrowableList(e);
-      if (isRefusal(e) && chain.stream().allMatch(Refusals::isExplained)) {
+      if (isRefusal(e) && chain.stream().allMatch(StackTraces::isExplained)) {
         LOG.debug("The stack trace of a refusal:", e);
         chain.forEach(link -> link.setStackTrace(new StackTraceElement[0]));
       }

@@ -12,7 +12,7 @@ import org.apache.iceberg.exceptions.NamespaceNotEmptyException;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.MethodSource;
 
-class RefusalsTest {
+class StackTracesTest {
   static Stream<RuntimeException> refusals() {
     return Stream.of(
         GuardError.PROTECTED.exception("It is protected."),
@@ -38,11 +38,11 @@ class RefusalsTest {
   @ParameterizedTest
   @MethodSource("failures")
   void failureKeepsItsStack(RuntimeException failure) {
-    assertThat(printed(failure)).contains("\tat dev.lakerail.spark.RefusalsTest");
+    assertThat(printed(failure)).contains("\tat dev.lakerail.spark.StackTracesTest");
   }
 
   private static String printed(RuntimeException error) {
-    assertThatThrownBy(() -> Refusals.withoutStack(() -> ExceptionUtils.rethrow(error)))
+    assertThatThrownBy(() -> StackTraces.offRefusals(() -> ExceptionUtils.rethrow(error)))
         .isSameAs(error);
     return ExceptionUtils.getStackTrace(error);
   }
