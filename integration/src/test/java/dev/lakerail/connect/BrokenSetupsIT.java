@@ -1,29 +1,29 @@
 package dev.lakerail.connect;
 
-import static dev.lakerail.common.ConnectError.API_DISABLED;
-import static dev.lakerail.common.ConnectError.BILLING_PROJECT_DENIED;
-import static dev.lakerail.common.ConnectError.BILLING_PROJECT_MISSING;
-import static dev.lakerail.common.ConnectError.CATALOG_NOT_FOUND;
-import static dev.lakerail.common.ConnectError.CONFLICTING_SETTINGS;
-import static dev.lakerail.common.ConnectError.CREDENTIALS_MISSING;
-import static dev.lakerail.common.ConnectError.CREDENTIALS_REJECTED;
-import static dev.lakerail.common.ConnectError.ENDPOINT_UNREACHABLE;
-import static dev.lakerail.common.ConnectError.INVALID_SETTING;
-import static dev.lakerail.common.ConnectError.MISSPELT_SETTING;
-import static dev.lakerail.common.ConnectError.PERMISSION_DENIED;
-import static dev.lakerail.common.ConnectError.PLACEHOLDER;
-import static dev.lakerail.common.ConnectError.QUOTA_EXHAUSTED;
-import static dev.lakerail.common.ConnectError.SERVICE_FAILED;
-import static dev.lakerail.common.ConnectError.STORAGE_DENIED;
-import static dev.lakerail.common.ConnectError.WAREHOUSE_INVALID;
-import static dev.lakerail.common.ConnectError.WAREHOUSE_MISSING;
-import static dev.lakerail.common.ConnectError.WRONG_REGION;
+import static dev.lakerail.common.ErrorCode.API_DISABLED;
+import static dev.lakerail.common.ErrorCode.BILLING_PROJECT_DENIED;
+import static dev.lakerail.common.ErrorCode.BILLING_PROJECT_MISSING;
+import static dev.lakerail.common.ErrorCode.CATALOG_NOT_FOUND;
+import static dev.lakerail.common.ErrorCode.CONFLICTING_SETTINGS;
+import static dev.lakerail.common.ErrorCode.CREDENTIALS_MISSING;
+import static dev.lakerail.common.ErrorCode.CREDENTIALS_REJECTED;
+import static dev.lakerail.common.ErrorCode.ENDPOINT_UNREACHABLE;
+import static dev.lakerail.common.ErrorCode.INVALID_SETTING;
+import static dev.lakerail.common.ErrorCode.MISSPELT_SETTING;
+import static dev.lakerail.common.ErrorCode.PERMISSION_DENIED;
+import static dev.lakerail.common.ErrorCode.PLACEHOLDER;
+import static dev.lakerail.common.ErrorCode.QUOTA_EXHAUSTED;
+import static dev.lakerail.common.ErrorCode.SERVICE_FAILED;
+import static dev.lakerail.common.ErrorCode.STORAGE_DENIED;
+import static dev.lakerail.common.ErrorCode.WAREHOUSE_INVALID;
+import static dev.lakerail.common.ErrorCode.WAREHOUSE_MISSING;
+import static dev.lakerail.common.ErrorCode.WRONG_REGION;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.catchThrowable;
 import static org.junit.jupiter.api.Named.named;
 import static org.junit.jupiter.params.provider.Arguments.arguments;
 
-import dev.lakerail.common.ConnectError;
+import dev.lakerail.common.ErrorCode;
 import dev.lakerail.emulator.Call;
 import dev.lakerail.emulator.EmulatedCatalog;
 import dev.lakerail.emulator.Host;
@@ -381,7 +381,7 @@ class BrokenSetupsIT {
   @MethodSource("breakages")
   void firstErrorAndCheckCatalogNameTheCauseAndTheFix(
       BiConsumer<EmulatedCatalog, Setup> breakage,
-      ConnectError code,
+      ErrorCode code,
       String cause,
       String fix,
       String check) {

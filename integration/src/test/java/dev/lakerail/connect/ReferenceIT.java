@@ -3,10 +3,7 @@ package dev.lakerail.connect;
 import static java.util.stream.Collectors.joining;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.lakerail.common.ConnectError;
 import dev.lakerail.common.ErrorCode;
-import dev.lakerail.common.GuardError;
-import dev.lakerail.common.RecoveryError;
 import dev.lakerail.config.ConnectSettings;
 import dev.lakerail.config.GuardSettings;
 import dev.lakerail.config.Setting;
@@ -39,21 +36,7 @@ class ReferenceIT {
 
   @Test
   void errorsPageIsCurrent() throws IOException {
-    assertEndsWith(
-        "errors.md",
-        entries("Connecting", ConnectError.values())
-            + entries("Drops and maintenance", GuardError.values())
-            + entries("Recovery", RecoveryError.values()));
-  }
-
-  @Test
-  void noTwoErrorsShareACode() {
-    assertThat(
-            Stream.<ErrorCode[]>of(
-                    ConnectError.values(), GuardError.values(), RecoveryError.values())
-                .flatMap(Stream::of)
-                .map(ErrorCode::name))
-        .doesNotHaveDuplicates();
+    assertEndsWith("errors.md", entries("Errors", ErrorCode.values()));
   }
 
   private static String table(String title, List<Setting<?>> settings) {

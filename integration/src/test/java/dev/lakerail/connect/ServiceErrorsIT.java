@@ -4,7 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.assertj.core.api.Assertions.catchThrowable;
 
-import dev.lakerail.common.ConnectError;
+import dev.lakerail.common.ErrorCode;
 import dev.lakerail.emulator.Call;
 import dev.lakerail.emulator.EmulatedCatalog;
 import dev.lakerail.emulator.Identity;
@@ -71,7 +71,7 @@ class ServiceErrorsIT {
             + " lakerail.namespace.map",
         "CREATE NAMESPACE `a b` | REQUEST_REFUSED | letters, digits and _"
       })
-  void whatTheServiceCannotDoHasACodeAndAWayOut(String statement, ConnectError code, String fix) {
+  void whatTheServiceCannotDoHasACodeAndAWayOut(String statement, ErrorCode code, String fix) {
     String metadata = service.metadataLocation("sales", "orders");
 
     assertFails(spark, statement, code, fix);
@@ -90,7 +90,7 @@ class ServiceErrorsIT {
     assertFails(
         unguarded,
         "DROP NAMESPACE sales CASCADE",
-        ConnectError.NAMESPACE_DROP_REFUSED,
+        ErrorCode.NAMESPACE_DROP_REFUSED,
         "Drop its tables first");
   }
 
@@ -134,7 +134,7 @@ class ServiceErrorsIT {
     assertFails(
         spark,
         "CREATE TABLE sales.t (id LONG) USING iceberg",
-        ConnectError.CATALOG_STORAGE_DENIED,
+        ErrorCode.CATALOG_STORAGE_DENIED,
         "roles/storage.objectUser on the bucket to " + service.serviceAccount().email());
   }
 
@@ -145,7 +145,7 @@ class ServiceErrorsIT {
     assertFails(
         lake.lakerail().as(reader).start(),
         "INSERT INTO sales.orders VALUES (1)",
-        ConnectError.STORAGE_DENIED,
+        ErrorCode.STORAGE_DENIED,
         "roles/biglake.editor to write");
   }
 
@@ -161,7 +161,7 @@ class ServiceErrorsIT {
     assertFails(
         lake.lakerail().as(browser).start(),
         "SELECT * FROM sales.orders",
-        ConnectError.STORAGE_DENIED,
+        ErrorCode.STORAGE_DENIED,
         "roles/biglake.viewer");
   }
 
@@ -194,7 +194,7 @@ class ServiceErrorsIT {
 
   @ParameterizedTest
   @CsvSource({"400,REQUEST_REFUSED", "403,PERMISSION_DENIED"})
-  void failedListingKeepsStocksTypeAndNeverReadsAsAnEmptySchema(int status, ConnectError code) {
+  void failedListingKeepsStocksTypeAndNeverReadsAsAnEmptySchema(int status, ErrorCode code) {
     service.when(Call.LIST_TABLES).answer(status);
     Throwable stock =
         catchThrowable(
@@ -265,12 +265,11 @@ class ServiceErrorsIT {
     assertFails(
         spark,
         String.format(set, "d", "x".repeat(250_000)),
-        ConnectError.METADATA_TOO_LARGE,
+        ErrorCode.METADATA_TOO_LARGE,
         "expire_snapshots");
   }
 
-  private static void assertFails(
-      Session session, String statement, ConnectError code, String fix) {
+  private static void assertFails(Session session, String statement, ErrorCode code, String fix) {
     Throwable failure = catchThrowable(() -> session.sql(statement));
 
     assertThat(failure).isNotNull();

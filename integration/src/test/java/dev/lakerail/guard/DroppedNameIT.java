@@ -3,7 +3,7 @@ package dev.lakerail.guard;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import dev.lakerail.common.GuardError;
+import dev.lakerail.common.ErrorCode;
 import dev.lakerail.testing.Session;
 import java.time.Duration;
 import java.util.List;
@@ -34,7 +34,7 @@ class DroppedNameIT extends Scene {
     assertThat(editor.ids("s.t.dropped_" + id + " VERSION AS OF " + first)).containsExactly(1L);
     assertThat(editor.ids("s.t.dropped TIMESTAMP AS OF '2999-01-01'")).containsExactly(3L);
     assertThat(trash()).hasSize(2);
-    assertRefused(editor, "SELECT * FROM s.t.dropped_nope", GuardError.NOT_IN_TRASH);
+    assertRefused(editor, "SELECT * FROM s.t.dropped_nope", ErrorCode.NOT_IN_TRASH);
   }
 
   @ParameterizedTest

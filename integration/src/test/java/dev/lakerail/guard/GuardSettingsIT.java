@@ -2,7 +2,7 @@ package dev.lakerail.guard;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.lakerail.common.GuardError;
+import dev.lakerail.common.ErrorCode;
 import dev.lakerail.emulator.Call;
 import dev.lakerail.testing.Session;
 import java.io.IOException;
@@ -46,9 +46,9 @@ class GuardSettingsIT extends Scene {
             Map.of("lakerail.scratch", "s.*"),
             Map.of(GRACE, "1d"))) {
       Session session = lake.lakerail().with("lakerail.protect", globs).with(setting).start();
-      assertRefused(session, "DROP TABLE s.t", GuardError.PROTECTED)
+      assertRefused(session, "DROP TABLE s.t", ErrorCode.PROTECTED)
           .hasMessageContaining("To lift the protection");
-      assertRefused(session, "DROP TABLE s.t PURGE", GuardError.PROTECTED);
+      assertRefused(session, "DROP TABLE s.t PURGE", ErrorCode.PROTECTED);
     }
     sessionWith("lakerail.protect", globs).sql("DROP TABLE o.free PURGE");
     assertThat(service.tables("o")).isEmpty();
@@ -59,7 +59,7 @@ class GuardSettingsIT extends Scene {
     other.create("s.t", 1).updateProperties().set("lakerail.protected", "true").commit();
 
     String message =
-        assertRefused(spark, "DROP TABLE s.t", GuardError.PROTECTED).actual().getMessage();
+        assertRefused(spark, "DROP TABLE s.t", ErrorCode.PROTECTED).actual().getMessage();
     spark.sql(message.substring(message.indexOf("ALTER TABLE"), message.length() - 1));
     spark.sql("DROP TABLE s.t");
 
@@ -75,15 +75,15 @@ class GuardSettingsIT extends Scene {
       assertRefused(
           sessionWith(setting.getKey(), setting.getValue()),
           "DROP TABLE o.t PURGE",
-          GuardError.GC_DISABLED);
+          ErrorCode.GC_DISABLED);
     }
     spark.sql("DROP TABLE s.t");
     spark.sql("DROP TABLE o.t");
     service.setNamespaceProperty("s", "lakerail.protected", "true");
 
-    assertRefused(spark, "PURGE DROPPED TABLE s.t", GuardError.PROTECTED);
-    assertRefused(spark, "PURGE DROPPED TABLE o.t", GuardError.GC_DISABLED);
-    assertRefused(spark, "DROP NAMESPACE s", GuardError.PROTECTED);
+    assertRefused(spark, "PURGE DROPPED TABLE s.t", ErrorCode.PROTECTED);
+    assertRefused(spark, "PURGE DROPPED TABLE o.t", ErrorCode.GC_DISABLED);
+    assertRefused(spark, "DROP NAMESPACE s", ErrorCode.PROTECTED);
   }
 
   @Test
@@ -107,7 +107,7 @@ class GuardSettingsIT extends Scene {
     other.create("s.plain");
     Session stock = sessionWith("lakerail.guard", "off");
 
-    assertRefused(stock, "DROP TABLE s.t PURGE DRY RUN", GuardError.GUARD_OFF);
+    assertRefused(stock, "DROP TABLE s.t PURGE DRY RUN", ErrorCode.GUARD_OFF);
     stock.sql("DROP TABLE s.t PURGE");
     stock.sql("DROP TABLE s.plain");
 
@@ -134,7 +134,7 @@ class GuardSettingsIT extends Scene {
     other.create("o.t");
     Session session = sessionWith("lakerail.guard.scope", "namespace");
 
-    assertRefused(session, "DROP TABLE s.t PURGE", GuardError.PURGE_SHARED);
+    assertRefused(session, "DROP TABLE s.t PURGE", ErrorCode.PURGE_SHARED);
     assertThat(service.requests()).noneMatch(request -> request.namespace().equals("o"));
   }
 
@@ -150,7 +150,7 @@ class GuardSettingsIT extends Scene {
     assertThat(service.objects().keySet()).isEqualTo(kept);
     assertThat(calls(Call.LIST_TABLES)).isZero();
 
-    assertRefused(session, "DROP TABLE s.t_alias PURGE", GuardError.PURGE_SHARED);
+    assertRefused(session, "DROP TABLE s.t_alias PURGE", ErrorCode.PURGE_SHARED);
   }
 
   @Test
@@ -173,7 +173,7 @@ class GuardSettingsIT extends Scene {
     other.create("s.t", 1);
     other.alias("s.copy", "s.t");
     String metadata = other.metadataLocation("s.t");
-    assertRefused(spark, "DROP TABLE s.t PURGE", GuardError.PURGE_SHARED);
+    assertRefused(spark, "DROP TABLE s.t PURGE", ErrorCode.PURGE_SHARED);
     other.drop("s.copy");
     spark.sql("DROP TABLE s.t");
     spark.sql("UNDROP TABLE s.t");

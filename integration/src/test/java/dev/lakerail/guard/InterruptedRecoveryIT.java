@@ -4,7 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.assertj.core.api.Assertions.catchThrowable;
 
-import dev.lakerail.common.RecoveryError;
+import dev.lakerail.common.ErrorCode;
 import dev.lakerail.emulator.Call;
 import dev.lakerail.emulator.Fault;
 import dev.lakerail.emulator.Identity;
@@ -195,16 +195,16 @@ class InterruptedRecoveryIT extends Scene {
     Session session = lake.lakerail().as(rescuer).start();
     String undrop = "UNDROP TABLE s.t FROM STORAGE";
 
-    assertRefused(session, undrop, RecoveryError.RECOVERY_DENIED)
+    assertRefused(session, undrop, ErrorCode.RECOVERY_DENIED)
         .hasMessageContaining("storage.objects.list");
     rescuer.grant(Role.OBJECT_VIEWER, service.defaultLocation());
-    assertRefused(session, undrop, RecoveryError.RECOVERY_DENIED)
+    assertRefused(session, undrop, ErrorCode.RECOVERY_DENIED)
         .hasMessageContaining("storage.objects.restore");
 
     assertThat(session.maps("SHOW TABLES DROPPED FROM STORAGE IN s"))
         .singleElement()
         .satisfies(row -> assertThat(row).containsEntry("id", id).containsEntry("state", "purged"));
-    assertRefused(spark, "SELECT * FROM s.t.dropped", RecoveryError.TABLE_UNREADABLE)
+    assertRefused(spark, "SELECT * FROM s.t.dropped", ErrorCode.TABLE_UNREADABLE)
         .hasMessageContaining("FROM STORAGE");
   }
 

@@ -2,7 +2,7 @@ package dev.lakerail.guard;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.lakerail.common.GuardError;
+import dev.lakerail.common.ErrorCode;
 import dev.lakerail.emulator.Behavior;
 import dev.lakerail.emulator.Identity;
 import dev.lakerail.emulator.Role;
@@ -38,7 +38,7 @@ class OrdinaryWorkIT extends Scene {
     Identity owner = service.member("owner-of-one").grant(Role.EDITOR, service.resource("s", "t"));
 
     Session session = lake.lakerail().as(owner).start();
-    assertRefused(session, "DROP TABLE s.t PURGE", GuardError.PROTECTED)
+    assertRefused(session, "DROP TABLE s.t PURGE", ErrorCode.PROTECTED)
         .hasMessageContainingAll("may protect it", "biglake.namespaces.get");
 
     owner.grant(Role.METADATA_VIEWER, service.resource("s"));
@@ -67,7 +67,7 @@ class OrdinaryWorkIT extends Scene {
     assertThat(history("s.orders"))
         .extracting(row -> row.get(1))
         .containsExactlyInAnyOrder(1L, 2L, 3L);
-    assertRefused(spark, "DROP TABLE s.orders", GuardError.PROTECTED);
+    assertRefused(spark, "DROP TABLE s.orders", ErrorCode.PROTECTED);
   }
 
   @ParameterizedTest
@@ -79,7 +79,7 @@ class OrdinaryWorkIT extends Scene {
     String metadata = other.metadataLocation("s.plain");
 
     assertRefused(
-        sessionWith(GRACE, "7d"), "DROP TABLE s.plain PURGE", GuardError.TRASH_UNAVAILABLE);
+        sessionWith(GRACE, "7d"), "DROP TABLE s.plain PURGE", ErrorCode.TRASH_UNAVAILABLE);
     spark.sql("DROP TABLE s.purged PURGE");
     spark.sql("DROP TABLE s.plain");
 

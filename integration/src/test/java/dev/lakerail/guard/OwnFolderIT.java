@@ -3,7 +3,7 @@ package dev.lakerail.guard;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.catchThrowable;
 
-import dev.lakerail.common.GuardError;
+import dev.lakerail.common.ErrorCode;
 import dev.lakerail.emulator.Call;
 import dev.lakerail.emulator.WarehouseKind;
 import dev.lakerail.testing.Lake;
@@ -45,7 +45,7 @@ class OwnFolderIT extends Scene {
 
       assertThat(dev.maps(VACUUM)).last().extracting("verdict").isEqualTo("skip");
       assertThat(spark.maps(VACUUM)).last().asString().contains("skip", "dev.copy");
-      assertRefused(spark, "DROP TABLE s.t PURGE", GuardError.NOT_OWN_FOLDER);
+      assertRefused(spark, "DROP TABLE s.t PURGE", ErrorCode.NOT_OWN_FOLDER);
       String refusal = catchThrowable(() -> dev.sql("DROP TABLE dev.copy PURGE")).getMessage();
       assertThat(objects(table)).isEqualTo(files);
       assertThat(dev.maps("AUDIT CATALOG lake"))
@@ -72,7 +72,7 @@ class OwnFolderIT extends Scene {
     assertThat(spark.maps(VACUUM)).filteredOn(row -> row.get("verdict").equals("skip")).hasSize(2);
 
     assertThat(service.objects()).containsKeys(unexported, replaced).doesNotContainKey(orphan);
-    assertRefused(spark, "DROP TABLE s.managed PURGE", GuardError.NOT_OWN_FOLDER);
+    assertRefused(spark, "DROP TABLE s.managed PURGE", ErrorCode.NOT_OWN_FOLDER);
   }
 
   @Test

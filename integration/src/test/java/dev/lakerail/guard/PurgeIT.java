@@ -4,7 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.assertj.core.api.Assertions.catchThrowable;
 
-import dev.lakerail.common.GuardError;
+import dev.lakerail.common.ErrorCode;
 import dev.lakerail.emulator.Call;
 import dev.lakerail.emulator.CatalogBuilder;
 import dev.lakerail.emulator.Fault;
@@ -160,7 +160,7 @@ class PurgeIT extends Scene {
             held,
             "PURGE DROPPED TABLE lake.s.t");
     assertThat(trash()).containsExactly("s.t half purged");
-    assertRefused(spark, "UNDROP TABLE s.t", GuardError.UNDROP_PURGING);
+    assertRefused(spark, "UNDROP TABLE s.t", ErrorCode.UNDROP_PURGING);
     assertThatThrownBy(() -> spark.sql("PURGE DROPPED TABLES"))
         .hasMessageContaining("LAKERAIL_PURGE_INCOMPLETE");
 
@@ -274,7 +274,7 @@ class PurgeIT extends Scene {
   void gcDisabledIsRefusedWithStocksException() {
     other.create("s.t", 1).updateProperties().set("gc.enabled", "false").commit();
 
-    assertRefused(spark, "DROP TABLE s.t PURGE", GuardError.GC_DISABLED)
+    assertRefused(spark, "DROP TABLE s.t PURGE", ErrorCode.GC_DISABLED)
         .isInstanceOf(ValidationException.class);
   }
 
@@ -363,7 +363,7 @@ class PurgeIT extends Scene {
     assertRefused(
         spark,
         "CALL lake.system.expire_snapshots('s.later', TIMESTAMP '2100-01-01')",
-        GuardError.PURGE_UNCHECKED);
+        ErrorCode.PURGE_UNCHECKED);
     spark.sql("DROP TABLE s.twin PURGE");
     spark.sql("DROP TABLE s.later PURGE");
 
@@ -384,7 +384,7 @@ class PurgeIT extends Scene {
             "DROP TABLE s.t PURGE",
             "CALL lake.system.remove_orphan_files('s.t')",
             "CALL lake.system.expire_snapshots('s.t', TIMESTAMP '2100-01-01')")) {
-      assertRefused(spark, statement, GuardError.READ_ONLY_CATALOG);
+      assertRefused(spark, statement, ErrorCode.READ_ONLY_CATALOG);
     }
     assertThat(readOnly(spark, "VACUUM CATALOG lake"))
         .extracting("verdict")

@@ -3,7 +3,7 @@ package dev.lakerail.guard;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import dev.lakerail.common.RecoveryError;
+import dev.lakerail.common.ErrorCode;
 import dev.lakerail.emulator.Call;
 import dev.lakerail.emulator.WarehouseKind;
 import dev.lakerail.testing.Lake;
@@ -124,7 +124,7 @@ class RestoreIT extends Scene {
             "TIMESTAMP AS OF '" + first + "'",
             "VERSION AS OF 42",
             "VERSION AS OF 'nope'")) {
-      assertRefused(spark, "RESTORE TABLE s.t TO " + target, RecoveryError.NOT_IN_HISTORY)
+      assertRefused(spark, "RESTORE TABLE s.t TO " + target, ErrorCode.NOT_IN_HISTORY)
           .hasMessageContaining(range);
     }
     assertThat(spark.maps("DESCRIBE HISTORY s.t").get(2)).containsEntry("statement", null);
@@ -144,13 +144,13 @@ class RestoreIT extends Scene {
     OtherClient.truncate(table);
     STORAGE.delete(file);
 
-    assertRefused(spark, restore, RecoveryError.TABLE_UNREADABLE)
+    assertRefused(spark, restore, ErrorCode.TABLE_UNREADABLE)
         .hasMessageContainingAll(file, "still has them. Run RESTORE TABLE lake.s.t FROM STORAGE");
     spark.sql("RESTORE TABLE s.t FROM STORAGE");
     assertThat(spark.maps(restore + " DRY RUN").get(0)).containsEntry("records", 1L);
 
     STORAGE.erase(file);
-    assertRefused(spark, restore, RecoveryError.TABLE_UNREADABLE)
+    assertRefused(spark, restore, ErrorCode.TABLE_UNREADABLE)
         .hasMessageContaining("FROM STORAGE can't bring back " + file);
   }
 
@@ -200,7 +200,7 @@ class RestoreIT extends Scene {
     table.updateSchema().addColumn("day", Types.IntegerType.get()).commit();
     table.updateSpec().addField("day").commit();
 
-    assertRefused(spark, "RESTORE s.t VERSION AS OF " + version, RecoveryError.RESTORE_REFUSED)
+    assertRefused(spark, "RESTORE s.t VERSION AS OF " + version, ErrorCode.RESTORE_REFUSED)
         .hasMessageContaining("SELECT * FROM lake.s.t VERSION AS OF " + version);
   }
 

@@ -3,7 +3,7 @@ package dev.lakerail.guard;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import dev.lakerail.common.GuardError;
+import dev.lakerail.common.ErrorCode;
 import dev.lakerail.spark.LakerailCatalog;
 import dev.lakerail.testing.Session;
 import java.util.List;
@@ -104,10 +104,10 @@ class SessionSettingsIT extends Scene {
     spark.sql("SET " + LAKE + "lakerail.protect=s.*");
 
     for (String drop : List.of("DROP TABLE s.t", "DROP TABLE s.t PURGE")) {
-      assertRefused(spark, drop, GuardError.PROTECTED)
+      assertRefused(spark, drop, ErrorCode.PROTECTED)
           .satisfies(refusal -> assertThat(((Throwable) refusal).getStackTrace()).isEmpty());
     }
-    assertRefused(spark, "DROP NAMESPACE s", GuardError.NAMESPACE_NOT_EMPTY)
+    assertRefused(spark, "DROP NAMESPACE s", ErrorCode.NAMESPACE_NOT_EMPTY)
         .satisfies(refusal -> assertThat(((Throwable) refusal).getStackTrace()).isEmpty());
   }
 

@@ -4,7 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.assertj.core.api.Assertions.tuple;
 
-import dev.lakerail.common.GuardError;
+import dev.lakerail.common.ErrorCode;
 import dev.lakerail.emulator.Call;
 import dev.lakerail.emulator.Role;
 import dev.lakerail.testing.Lake;
@@ -27,7 +27,7 @@ class SharedFilesIT extends Scene {
     hazard.plant(this);
     List<List<Object>> before = history("o.by");
 
-    assertRefused(spark, "DROP TABLE s.t PURGE", GuardError.PURGE_SHARED)
+    assertRefused(spark, "DROP TABLE s.t PURGE", ErrorCode.PURGE_SHARED)
         .hasMessageContainingAll("table lake.o.by reads", "Nothing was changed", "KEEP SHARED");
     assertTwinIsPurged(spark);
 
@@ -51,7 +51,7 @@ class SharedFilesIT extends Scene {
     other.alias("s.copy", "s.t");
     Session bare = lake.lakerail().extensions().start();
 
-    assertRefused(bare, "DROP TABLE s.copy PURGE", GuardError.PURGE_SHARED);
+    assertRefused(bare, "DROP TABLE s.copy PURGE", ErrorCode.PURGE_SHARED);
     assertTwinIsPurged(bare);
     assertThat(spark.ids("s.t")).containsExactly(1L, 2L);
   }
@@ -87,7 +87,7 @@ class SharedFilesIT extends Scene {
       service.member("editor").revoke(Role.OBJECT_USER, service.defaultLocation());
     }
 
-    assertRefused(editor, "DROP TABLE s.t PURGE", GuardError.PURGE_SHARED)
+    assertRefused(editor, "DROP TABLE s.t PURGE", ErrorCode.PURGE_SHARED)
         .hasMessageContaining("PURGE DROPPED TABLE lake.o.by WITH ID");
     assertTwinIsPurged(editor);
 
@@ -106,7 +106,7 @@ class SharedFilesIT extends Scene {
     }
     OtherClient.borrow(other.create("z.z"), lender);
 
-    assertRefused(spark, "DROP TABLE s.t PURGE", GuardError.PURGE_SHARED);
+    assertRefused(spark, "DROP TABLE s.t PURGE", ErrorCode.PURGE_SHARED);
     assertTwinIsPurged(spark);
   }
 
@@ -131,7 +131,7 @@ class SharedFilesIT extends Scene {
     assertRefused(
         sessionWith("lakerail.purge.unchecked", "refuse"),
         "DROP TABLE s.t PURGE",
-        GuardError.PURGE_UNCHECKED);
+        ErrorCode.PURGE_UNCHECKED);
     spark.sql("DROP TABLE s.t PURGE");
     spark.sql("DROP TABLE s.twin PURGE");
     assertThat(spark.maps("PURGE DROPPED TABLES IN s"))
@@ -181,7 +181,7 @@ class SharedFilesIT extends Scene {
     assertRefused(
             sessionWith("lakerail.namespace.map.o", "s"),
             "DROP TABLE o.t PURGE",
-            GuardError.PURGE_SHARED)
+            ErrorCode.PURGE_SHARED)
         .hasMessageContaining("Cannot purge lake.o.t");
   }
 

@@ -3,7 +3,7 @@ package dev.lakerail.guard;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import dev.lakerail.common.GuardError;
+import dev.lakerail.common.ErrorCode;
 import dev.lakerail.connect.LakerailException;
 import java.time.Duration;
 import java.util.HashMap;
@@ -46,7 +46,7 @@ class StatementsIT extends Scene {
   void malformedStatementNamesItsFaultAndChangesNothing(String statement, String fault) {
     other.create("s.t", 1);
 
-    assertRefused(spark, statement, GuardError.INVALID_STATEMENT).hasMessageContaining(fault);
+    assertRefused(spark, statement, ErrorCode.INVALID_STATEMENT).hasMessageContaining(fault);
   }
 
   @ParameterizedTest
@@ -108,7 +108,7 @@ class StatementsIT extends Scene {
     spark.sql("USE s");
     spark.sql("CREATE TEMPORARY VIEW t AS SELECT 1");
 
-    assertRefused(spark, "DROP TABLE t PURGE KEEP SHARED", GuardError.INVALID_STATEMENT)
+    assertRefused(spark, "DROP TABLE t PURGE KEEP SHARED", ErrorCode.INVALID_STATEMENT)
         .hasMessageContaining("temporary view");
   }
 

@@ -4,8 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.assertj.core.api.Assertions.catchThrowable;
 
-import dev.lakerail.common.GuardError;
-import dev.lakerail.common.RecoveryError;
+import dev.lakerail.common.ErrorCode;
 import dev.lakerail.emulator.Call;
 import dev.lakerail.emulator.Identity;
 import dev.lakerail.emulator.Role;
@@ -124,8 +123,8 @@ class StorageRecoveryIT extends Scene {
     assertThat(listed)
         .extracting(row -> row.get("state"))
         .containsExactly("purged", "purged", "abandoned");
-    assertRefused(spark, UNDROP, GuardError.UNDROP_REFUSED).hasMessageContaining("AS a free name");
-    assertRefused(spark, UNDROP + " WITH ID 'nope'", RecoveryError.NOT_IN_STORAGE);
+    assertRefused(spark, UNDROP, ErrorCode.UNDROP_REFUSED).hasMessageContaining("AS a free name");
+    assertRefused(spark, UNDROP + " WITH ID 'nope'", ErrorCode.NOT_IN_STORAGE);
 
     spark.sql(UNDROP + " AS newest");
     spark.sql(UNDROP + " WITH ID '%s' AS oldest", listed.get(2).get("id"));
@@ -144,11 +143,11 @@ class StorageRecoveryIT extends Scene {
     other.drop("s.t");
 
     assertThat(spark.sql(SHOW)).isEmpty();
-    assertRefused(spark, UNDROP, RecoveryError.NOT_IN_STORAGE)
+    assertRefused(spark, UNDROP, ErrorCode.NOT_IN_STORAGE)
         .hasMessageContaining("live as lake.elsewhere.u");
     spark.sql("DROP TABLE elsewhere.u");
     assertThat(spark.sql("SHOW TABLES DROPPED FROM STORAGE IN lake")).isEmpty();
-    assertRefused(spark, UNDROP, RecoveryError.NOT_IN_STORAGE)
+    assertRefused(spark, UNDROP, ErrorCode.NOT_IN_STORAGE)
         .hasMessageContaining("UNDROP TABLE lake.elsewhere.u WITH ID");
   }
 
@@ -160,8 +159,7 @@ class StorageRecoveryIT extends Scene {
     STORAGE.put(rival, STORAGE.read(real));
     other.drop("s.t");
 
-    assertRefused(spark, UNDROP, RecoveryError.AMBIGUOUS_RECOVERY)
-        .hasMessageContainingAll(real, rival);
+    assertRefused(spark, UNDROP, ErrorCode.AMBIGUOUS_RECOVERY).hasMessageContainingAll(real, rival);
 
     spark.maps(SHOW).stream()
         .filter(row -> row.get("metadata_location").equals(real))
@@ -205,8 +203,8 @@ class StorageRecoveryIT extends Scene {
     STORAGE.delete(OtherClient.dataFiles(other.create("s.live", 1)).get(0).location());
 
     assertThat(spark.sql(SHOW)).isEmpty();
-    assertRefused(spark, UNDROP, RecoveryError.NOT_IN_STORAGE).hasMessageContaining(why);
-    assertRefused(spark, "RESTORE TABLE s.live FROM STORAGE", RecoveryError.TABLE_UNREADABLE)
+    assertRefused(spark, UNDROP, ErrorCode.NOT_IN_STORAGE).hasMessageContaining(why);
+    assertRefused(spark, "RESTORE TABLE s.live FROM STORAGE", ErrorCode.TABLE_UNREADABLE)
         .hasMessageContaining(why);
     assertThat(spark.rows("CHECK CATALOG lake"))
         .filteredOn(row -> row.get(0).equals("soft delete"))
@@ -268,7 +266,7 @@ class StorageRecoveryIT extends Scene {
         .contains("upper bound");
     objects(table).forEach(STORAGE::delete);
 
-    assertRefused(spark, "DESCRIBE HISTORY s.t", RecoveryError.TABLE_UNREADABLE)
+    assertRefused(spark, "DESCRIBE HISTORY s.t", ErrorCode.TABLE_UNREADABLE)
         .hasMessageContaining("FROM STORAGE");
     assertThat(spark.sql(SHOW)).hasSize(1);
     assertThat(readOnly(spark, restore + " DRY RUN").get(0))
@@ -286,7 +284,7 @@ class StorageRecoveryIT extends Scene {
     sessionWith(GRACE, "7d").sql("DROP TABLE s.t PURGE");
     objects(table).forEach(STORAGE::delete);
     STORAGE.requesterPays(service.defaultLocation());
-    assertRefused(spark, UNDROP, RecoveryError.RECOVERY_INCOMPLETE)
+    assertRefused(spark, UNDROP, ErrorCode.RECOVERY_INCOMPLETE)
         .hasMessageContaining("gcs.user-project");
     Session mapped =
         lake.lakerail()
@@ -319,7 +317,7 @@ class StorageRecoveryIT extends Scene {
         other.legacyLocation("s.t") + "/metadata/00001-copy.metadata.json",
         STORAGE.read(other.metadataLocation("s.original")));
 
-    assertRefused(spark, UNDROP, RecoveryError.NOT_IN_STORAGE).hasMessageContaining("is a copy");
+    assertRefused(spark, UNDROP, ErrorCode.NOT_IN_STORAGE).hasMessageContaining("is a copy");
   }
 
   @Test
@@ -329,7 +327,7 @@ class StorageRecoveryIT extends Scene {
     other.drop("s.t");
     service.objects().keySet().forEach(STORAGE::delete);
 
-    assertRefused(spark, UNDROP, GuardError.READ_ONLY_CATALOG);
+    assertRefused(spark, UNDROP, ErrorCode.READ_ONLY_CATALOG);
   }
 
   private static Instant instant(Map<String, Object> row, String column) {

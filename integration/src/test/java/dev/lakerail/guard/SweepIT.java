@@ -3,7 +3,7 @@ package dev.lakerail.guard;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.tuple;
 
-import dev.lakerail.common.GuardError;
+import dev.lakerail.common.ErrorCode;
 import dev.lakerail.emulator.Call;
 import dev.lakerail.emulator.Role;
 import dev.lakerail.testing.Mode;
@@ -72,7 +72,7 @@ class SweepIT extends Scene {
         .contains(tuple("lake.s.t", "refuse"), tuple("lake.s.twin", "delete"));
     assertThat(objects(twin)).isEmpty();
     assertThat(trash()).containsExactly("s.t dropped");
-    assertRefused(spark, "PURGE DROPPED TABLE s.t", GuardError.PURGE_SHARED);
+    assertRefused(spark, "PURGE DROPPED TABLE s.t", ErrorCode.PURGE_SHARED);
 
     spark.sql("PURGE DROPPED TABLE s.t KEEP SHARED");
     assertThat(trash()).isEmpty();
@@ -103,7 +103,7 @@ class SweepIT extends Scene {
     Session editor = editorOf("s");
     service.member("editor").revoke(Role.OBJECT_USER, service.defaultLocation());
 
-    assertRefused(editor, "PURGE DROPPED TABLE s.t", GuardError.PURGE_UNCHECKED)
+    assertRefused(editor, "PURGE DROPPED TABLE s.t", ErrorCode.PURGE_UNCHECKED)
         .hasMessageContaining("caller's own storage access");
   }
 
@@ -111,11 +111,11 @@ class SweepIT extends Scene {
   void namespaceStaysWhileItHoldsTablesOrPurgesInTheirGrace() {
     other.create("s.t", 1);
     other.create("s.plain", 1);
-    assertRefused(spark, "DROP NAMESPACE s CASCADE", GuardError.NAMESPACE_NOT_EMPTY)
+    assertRefused(spark, "DROP NAMESPACE s CASCADE", ErrorCode.NAMESPACE_NOT_EMPTY)
         .hasMessageContaining("CASCADE is ignored");
     spark.sql("DROP TABLE s.plain");
     sessionWith(GRACE, "7d").sql("DROP TABLE s.t PURGE");
-    assertRefused(spark, "DROP NAMESPACE s", GuardError.NAMESPACE_NOT_EMPTY)
+    assertRefused(spark, "DROP NAMESPACE s", ErrorCode.NAMESPACE_NOT_EMPTY)
         .hasMessageContaining("in its grace");
 
     spark.sql("PURGE DROPPED TABLE s.t");

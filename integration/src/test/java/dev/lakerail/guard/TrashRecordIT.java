@@ -2,7 +2,7 @@ package dev.lakerail.guard;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.lakerail.common.GuardError;
+import dev.lakerail.common.ErrorCode;
 import java.util.List;
 import java.util.UUID;
 import org.apache.iceberg.Table;
@@ -51,7 +51,7 @@ class TrashRecordIT extends Scene {
         other.metadataLocation("s.live"),
         "dropped");
 
-    assertRefused(spark, "UNDROP TABLE s.gone", GuardError.RECORD_MISMATCH);
+    assertRefused(spark, "UNDROP TABLE s.gone", ErrorCode.RECORD_MISMATCH);
   }
 
   @ParameterizedTest

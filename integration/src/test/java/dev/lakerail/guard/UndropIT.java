@@ -3,7 +3,7 @@ package dev.lakerail.guard;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import dev.lakerail.common.GuardError;
+import dev.lakerail.common.ErrorCode;
 import dev.lakerail.emulator.Call;
 import dev.lakerail.emulator.WarehouseKind;
 import dev.lakerail.guard.trash.NamespaceState;
@@ -78,13 +78,13 @@ class UndropIT extends Scene {
         .contains(service.defaultLocation() + "/s/t/", "lakerail.vacuum.abandoned");
 
     spark.sql("UNDROP TABLE s.t");
-    assertRefused(spark, "UNDROP TABLE s.t", GuardError.UNDROP_REFUSED)
+    assertRefused(spark, "UNDROP TABLE s.t", ErrorCode.UNDROP_REFUSED)
         .hasMessageContaining("AS a free name");
     spark.sql("UNDROP TABLE lake.s.t WITH ID '%s' AS older", drops.get(2).get("id"));
 
     assertThat(spark.ids("s.t")).containsExactly(4L);
     assertThat(spark.ids("s.older")).containsExactly(2L);
-    assertRefused(spark, "UNDROP TABLE s.t WITH ID 'none'", GuardError.NOT_IN_TRASH);
+    assertRefused(spark, "UNDROP TABLE s.t WITH ID 'none'", ErrorCode.NOT_IN_TRASH);
   }
 
   @Test
@@ -107,7 +107,7 @@ class UndropIT extends Scene {
     editor.sql("DROP TABLE s.t");
 
     String message =
-        assertRefused(editor, "UNDROP TABLE s.t", GuardError.UNDROP_DENIED)
+        assertRefused(editor, "UNDROP TABLE s.t", ErrorCode.UNDROP_DENIED)
             .hasMessageContaining("biglake.tables.register")
             .actual()
             .getMessage();
@@ -122,7 +122,7 @@ class UndropIT extends Scene {
     other.create("s.t", 1);
     spark.sql("DROP TABLE s.t");
 
-    assertRefused(spark, "UNDROP TABLE s.t AS u", GuardError.UNDROP_REFUSED)
+    assertRefused(spark, "UNDROP TABLE s.t AS u", ErrorCode.UNDROP_REFUSED)
         .hasMessageContaining("only under its old name");
     spark.sql("UNDROP TABLE s.t");
     assertThat(spark.ids("s.t")).containsExactly(1L);
@@ -177,7 +177,7 @@ class UndropIT extends Scene {
     spark.sql("DROP TABLE s.t");
     OtherClient.append(other.register("s.t", metadata), 2);
 
-    assertRefused(spark, "UNDROP TABLE s.t AS s.u", GuardError.RECORD_MISMATCH)
+    assertRefused(spark, "UNDROP TABLE s.t AS s.u", ErrorCode.RECORD_MISMATCH)
         .hasMessageContaining("is live");
   }
 
@@ -188,7 +188,7 @@ class UndropIT extends Scene {
     spark.sql("DROP TABLE s.t");
     STORAGE.delete(metadata);
 
-    assertRefused(spark, "UNDROP TABLE s.t AS u", GuardError.UNDROP_REFUSED)
+    assertRefused(spark, "UNDROP TABLE s.t AS u", ErrorCode.UNDROP_REFUSED)
         .hasMessageContaining("UNDROP TABLE lake.s.t FROM STORAGE")
         .hasMessageNotContaining("old name");
   }

@@ -4,7 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.assertj.core.api.Assertions.tuple;
 
-import dev.lakerail.common.GuardError;
+import dev.lakerail.common.ErrorCode;
 import dev.lakerail.emulator.Call;
 import dev.lakerail.emulator.Fault;
 import dev.lakerail.emulator.Identity;
@@ -114,7 +114,7 @@ class VacuumIT extends Scene {
   void keepsYoungSnapshotsAndOrphansUntilRetainErasesThem() {
     Table table = overwritten("s.t");
     assertThat(spark.maps(VACUUM)).hasSize(1);
-    assertRefused(spark, VACUUM + " RETAIN 23 HOURS", GuardError.INVALID_STATEMENT);
+    assertRefused(spark, VACUUM + " RETAIN 23 HOURS", ErrorCode.INVALID_STATEMENT);
     table.updateProperties().set("history.expire.max-snapshot-age-ms", "999999999999").commit();
 
     spark.sql("VACUUM TABLE s.t RETAIN '0s'");

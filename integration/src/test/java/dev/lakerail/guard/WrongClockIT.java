@@ -2,7 +2,7 @@ package dev.lakerail.guard;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.lakerail.common.GuardError;
+import dev.lakerail.common.ErrorCode;
 import dev.lakerail.testing.Lake;
 import java.sql.Timestamp;
 import java.time.Duration;
@@ -43,6 +43,6 @@ class WrongClockIT extends Scene {
             ((Timestamp) spark.maps("SHOW TABLES DROPPED IN s").get(0).get("purge_after"))
                 .toInstant())
         .isBefore(Lake.emulator().clock().now().plus(Duration.ofDays(7)).plusSeconds(5));
-    assertRefused(spark, "CALL system.expire_snapshots('s.t')", GuardError.CLOCK_UNRELIABLE);
+    assertRefused(spark, "CALL system.expire_snapshots('s.t')", ErrorCode.CLOCK_UNRELIABLE);
   }
 }

@@ -3,7 +3,7 @@ package dev.lakerail.auth;
 import com.google.auth.oauth2.GoogleCredentials;
 import com.google.auth.oauth2.ServiceAccountCredentials;
 import com.google.cloud.ServiceOptions;
-import dev.lakerail.common.ConnectError;
+import dev.lakerail.common.ErrorCode;
 import dev.lakerail.config.StockKeys;
 import java.io.IOException;
 import java.util.Map;
@@ -85,7 +85,7 @@ final class GoogleIdentity implements Identity, AuthSession {
     return new NotAuthorizedException(
         e,
         "%s",
-        ConnectError.CREDENTIALS_REJECTED.explain(
+        ErrorCode.CREDENTIALS_REJECTED.explain(
             "Cannot get an access token for "
                 + principal()
                 + ": "

@@ -1,7 +1,7 @@
 package dev.lakerail.auth;
 
 import com.google.auth.oauth2.GoogleCredentials;
-import dev.lakerail.common.ConnectError;
+import dev.lakerail.common.ErrorCode;
 import dev.lakerail.common.JvmCaches;
 import dev.lakerail.config.Secrets;
 import dev.lakerail.config.StockKeys;
@@ -70,7 +70,7 @@ public final class GoogleKeys {
     }
     String text = read(path);
     if (text.isBlank()) {
-      throw ConnectError.CREDENTIALS_MISSING.failure(
+      throw ErrorCode.CREDENTIALS_MISSING.failure(
           "The key file " + path + " is empty.",
           "Set "
               + StockKeys.KEY_PATH
@@ -84,7 +84,7 @@ public final class GoogleKeys {
       return Files.readString(Path.of(path));
     } catch (IOException | InvalidPathException e) {
       // The cause would quote the path, which is sometimes a pasted key.
-      throw ConnectError.CREDENTIALS_MISSING.failure(
+      throw ErrorCode.CREDENTIALS_MISSING.failure(
           "Cannot read the key file "
               + Secrets.shown(StockKeys.KEY_PATH, path)
               + " ("
@@ -108,7 +108,7 @@ public final class GoogleKeys {
           properties.getOrDefault(StockKeys.KEY_PATH, "").isEmpty()
               ? StockKeys.KEY_JSON
               : StockKeys.KEY_PATH;
-      throw ConnectError.CREDENTIALS_MISSING.failure(
+      throw ErrorCode.CREDENTIALS_MISSING.failure(
           "What " + property + " gives is not a Google key in JSON.",
           "Set " + property + " to a whole, unedited key of a service account or a user.");
     }
@@ -119,7 +119,7 @@ public final class GoogleKeys {
       return GoogleCredentials.getApplicationDefault();
     } catch (IOException | RuntimeException e) {
       String file = System.getenv("GOOGLE_APPLICATION_CREDENTIALS");
-      throw ConnectError.CREDENTIALS_MISSING.failure(
+      throw ErrorCode.CREDENTIALS_MISSING.failure(
           file == null || file.isEmpty()
               ? "No Google credentials were found."
               : "GOOGLE_APPLICATION_CREDENTIALS names "

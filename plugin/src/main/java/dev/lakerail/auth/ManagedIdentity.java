@@ -1,6 +1,6 @@
 package dev.lakerail.auth;
 
-import dev.lakerail.common.ConnectError;
+import dev.lakerail.common.ErrorCode;
 import dev.lakerail.config.Secrets;
 import dev.lakerail.config.StockKeys;
 import java.util.HashMap;
@@ -65,13 +65,13 @@ final class ManagedIdentity implements Identity {
     try {
       return AuthManagers.loadAuthManager("lakerail", properties);
     } catch (IllegalArgumentException e) {
-      throw ConnectError.INVALID_SETTING.exception(
+      throw ErrorCode.INVALID_SETTING.exception(
           e,
           "%s is '%s', which names no auth manager on the class path.%sRemove it to use Google"
               + " credentials.",
           StockKeys.AUTH_TYPE,
           authType,
-          ConnectError.FIX);
+          ErrorCode.FIX);
     }
   }
 }

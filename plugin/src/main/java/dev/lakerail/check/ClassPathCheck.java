@@ -1,6 +1,6 @@
 package dev.lakerail.check;
 
-import dev.lakerail.common.ConnectError;
+import dev.lakerail.common.ErrorCode;
 import java.io.FileNotFoundException;
 import java.io.IOException;
 import java.io.InputStream;
@@ -76,7 +76,7 @@ public final class ClassPathCheck {
           load(ICEBERG, loader)
               .orElseThrow(
                   () ->
-                      ConnectError.CLASS_PATH.failure(
+                      ErrorCode.CLASS_PATH.failure(
                           "Iceberg is not on the class path.", ONE_ICEBERG))
               .getClassLoader();
       check.checkSparkAndScala();
@@ -89,7 +89,7 @@ public final class ClassPathCheck {
     } catch (IOException e) {
       throw new UncheckedIOException("Cannot read the jars on the class path", e);
     } catch (UnsupportedClassVersionError e) {
-      throw ConnectError.CLASS_PATH.failure(
+      throw ErrorCode.CLASS_PATH.failure(
           "This Iceberg needs a newer Java than " + Runtime.version().feature() + ".",
           "Use Iceberg 1.10, or Java 17.");
     }
@@ -101,7 +101,7 @@ public final class ClassPathCheck {
     for (String name : List.of(ClassPathCheck.class.getName(), ICEBERG)) {
       Matcher jar = BUILT_FOR.matcher(String.valueOf(loader.getResource(resource(name))));
       if (jar.find() && (differs(spark, jar.group(1)) || differs(scala, jar.group(2)))) {
-        throw ConnectError.CLASS_PATH.failure(
+        throw ErrorCode.CLASS_PATH.failure(
             jar.group()
                 + " is for Spark "
                 + jar.group(1)
@@ -122,7 +122,7 @@ public final class ClassPathCheck {
     // By class, not by number: Google's build of 1.6.1 has back-ports that Apache's lacks.
     for (String name : NEEDED_OF_ICEBERG) {
       if (load(name, iceberg).isEmpty()) {
-        throw ConnectError.CLASS_PATH.failure(
+        throw ErrorCode.CLASS_PATH.failure(
             "Iceberg " + version + " is too old: it lacks " + name + ".",
             "Use Iceberg 1.10 or later; on Dataproc, set the cluster property"
                 + " dataproc:dataproc.iceberg.version=1.10.");
@@ -158,7 +158,7 @@ public final class ClassPathCheck {
     } else if (versions.size() == 1) {
       warnings.add(repeated + ". " + ONE_ICEBERG);
     } else {
-      throw ConnectError.CLASS_PATH.failure(
+      throw ErrorCode.CLASS_PATH.failure(
           "Iceberg is on the class path in versions "
               + String.join(" and ", versions)
               + ", and Lakerail would use classes from each of "
@@ -174,7 +174,7 @@ public final class ClassPathCheck {
     List<String> missing = List.copyOf(usage.missing());
     if (!missing.isEmpty()) {
       int named = Math.min(missing.size(), MAX_NAMED);
-      throw ConnectError.CLASS_PATH.failure(
+      throw ErrorCode.CLASS_PATH.failure(
           "Iceberg "
               + versionBeside(loader.getResource(resource(ICEBERG)))
               + " lacks what Lakerail calls: "
@@ -189,11 +189,11 @@ public final class ClassPathCheck {
     for (String name : NEEDED_OF_GOOGLE) {
       Optional<Class<?>> ours = load(name, loader);
       if (ours.isEmpty()) {
-        throw ConnectError.CLASS_PATH.failure(
+        throw ErrorCode.CLASS_PATH.failure(
             "Google's client libraries are missing: there is no " + name + ".", ONE_ICEBERG);
       }
       if (!ours.equals(load(name, iceberg))) {
-        throw ConnectError.CLASS_PATH.failure(
+        throw ErrorCode.CLASS_PATH.failure(
             "Iceberg can't see Google's client libraries, because they are on another class loader,"
                 + " as those from --jars and --packages are.",
             ONE_ICEBERG);
@@ -205,7 +205,7 @@ public final class ClassPathCheck {
         if (code != null
             && new String(code.readAllBytes(), StandardCharsets.ISO_8859_1)
                 .contains("Lcom/google/common/")) {
-          throw ConnectError.CLASS_PATH.failure(
+          throw ErrorCode.CLASS_PATH.failure(
               "Google's client libraries on this class path are not shaded, and fail on Spark's old"
                   + " Guava.",
               "Remove them, and use lakerail-gcp-bundle.");

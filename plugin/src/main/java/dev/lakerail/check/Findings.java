@@ -1,6 +1,6 @@
 package dev.lakerail.check;
 
-import dev.lakerail.common.ConnectError;
+import dev.lakerail.common.ErrorCode;
 import java.util.Arrays;
 import java.util.EnumMap;
 import java.util.List;
@@ -42,7 +42,7 @@ final class Findings {
 
   void fail(Check check, Throwable failure) {
     String message = String.valueOf(failure.getMessage());
-    int fix = message.lastIndexOf(ConnectError.FIX);
+    int fix = message.lastIndexOf(ErrorCode.FIX);
     if (fix < 0) {
       put(check, "failed", failure.toString(), "");
     } else {
@@ -50,7 +50,7 @@ final class Findings {
           check,
           "failed",
           message.substring(0, fix),
-          message.substring(fix + ConnectError.FIX.length()));
+          message.substring(fix + ErrorCode.FIX.length()));
     }
   }
 

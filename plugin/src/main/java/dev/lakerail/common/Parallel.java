@@ -152,7 +152,7 @@ public final class Parallel {
 
   public static RuntimeException cancelled() {
     Thread.currentThread().interrupt();
-    return GuardError.CANCELLED.exception(
+    return ErrorCode.CANCELLED.exception(
         "The statement was cancelled. SHOW TABLES DROPPED lists a purge that had begun, and PURGE"
             + " DROPPED TABLES finishes it.");
   }

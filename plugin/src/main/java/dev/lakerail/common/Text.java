@@ -28,9 +28,8 @@ public final class Text {
     return items.size() > 3 ? first + "; and " + number(items.size() - 3L) + " more" : first;
   }
 
-  /** A failure as a clause. If the statement was cancelled, this throws instead. */
-  public static String cause(Exception failure) {
-    Parallel.checkCancelled();
+  /** A failure as a clause. */
+  public static String clause(Exception failure) {
     String message = Objects.requireNonNullElse(failure.getMessage(), failure.toString());
     return message.replaceAll("\\s+", " ").replaceAll("[. ]$", "");
   }

@@ -1,6 +1,6 @@
 package dev.lakerail.config;
 
-import dev.lakerail.common.ConnectError;
+import dev.lakerail.common.ErrorCode;
 import dev.lakerail.config.ConnectSettings.EndpointMode;
 import java.util.ArrayList;
 import java.util.Collections;
@@ -116,7 +116,7 @@ public final class CatalogSettings {
       }
       Optional<String> intended = KeySpelling.intended(key, known);
       if (intended.isPresent()) {
-        throw ConnectError.MISSPELT_SETTING.failure(
+        throw ErrorCode.MISSPELT_SETTING.failure(
             fullKey(key) + " is not a Lakerail property.",
             "Rename it to the nearest key, " + intended.get() + ".");
       }
@@ -135,7 +135,7 @@ public final class CatalogSettings {
     String cause = fullKey(key) + " is not a property that Iceberg reads.";
     String fix = "Rename it to the nearest key, " + meant + ".";
     if (meant.equals(ConnectSettings.WAREHOUSE.key()) && !properties.containsKey(meant)) {
-      throw ConnectError.MISSPELT_SETTING.failure(cause, fix);
+      throw ErrorCode.MISSPELT_SETTING.failure(cause, fix);
     }
     warnings.add(cause + " " + fix);
   }
@@ -150,7 +150,7 @@ public final class CatalogSettings {
             ConnectSettings.LOCATION)) {
       Matcher placeholder = PLACEHOLDER.matcher(properties.getOrDefault(setting.key(), ""));
       if (placeholder.find()) {
-        throw ConnectError.PLACEHOLDER.failure(
+        throw ErrorCode.PLACEHOLDER.failure(
             fullKey(setting.key()) + " still holds the placeholder " + placeholder.group() + ".",
             "Replace " + placeholder.group() + " with your own value.");
       }
@@ -160,7 +160,7 @@ public final class CatalogSettings {
   private void checkValues() {
     String warehouse = ConnectSettings.WAREHOUSE.key();
     if (!properties.containsKey(warehouse)) {
-      throw ConnectError.WAREHOUSE_MISSING.failure(
+      throw ErrorCode.WAREHOUSE_MISSING.failure(
           "Catalog " + catalogName + " has no warehouse.",
           "Set " + fullKey(warehouse) + " to " + Warehouse.FORMS + ".");
     }
@@ -180,14 +180,14 @@ public final class CatalogSettings {
     requireIfSet(StockKeys.TYPE, "rest");
     requireIfSet(StockKeys.CATALOG_IMPL, "org.apache.iceberg.rest.RESTCatalog");
     if (Boolean.parseBoolean(properties.get(StockKeys.CATALOG_PURGE))) {
-      throw ConnectError.INVALID_SETTING.failure(
+      throw ErrorCode.INVALID_SETTING.failure(
           fullKey(StockKeys.CATALOG_PURGE)
               + " leaves PURGE to the service, which never deletes a file.",
           "Remove " + StockKeys.CATALOG_PURGE + "; Lakerail deletes the files itself.");
     }
     if (!properties.getOrDefault(StockKeys.KEY_PATH, "").isEmpty()
         && !properties.getOrDefault(StockKeys.KEY_JSON, "").isEmpty()) {
-      throw ConnectError.CONFLICTING_SETTINGS.failure(
+      throw ErrorCode.CONFLICTING_SETTINGS.failure(
           "Both " + StockKeys.KEY_PATH + " and " + StockKeys.KEY_JSON + " are set.",
           "Remove one of them.");
     }
@@ -195,7 +195,7 @@ public final class CatalogSettings {
         (key, value) -> {
           if (key.startsWith(StockKeys.HEADER_PREFIX)
               && (key + value).chars().anyMatch(Character::isISOControl)) {
-            throw ConnectError.INVALID_SETTING.failure(
+            throw ErrorCode.INVALID_SETTING.failure(
                 fullKey(key) + " holds a line break or another control character.",
                 "Put the header on one line.");
           }
@@ -205,7 +205,7 @@ public final class CatalogSettings {
   private void requireIfSet(String key, String only) {
     String value = properties.getOrDefault(key, only);
     if (!value.equalsIgnoreCase(only)) {
-      throw ConnectError.INVALID_SETTING.failure(
+      throw ErrorCode.INVALID_SETTING.failure(
           fullKey(key)
               + " is '"
               + value
@@ -220,7 +220,7 @@ public final class CatalogSettings {
     }
     String uri = properties.get(StockKeys.URI);
     if (uri == null && region().isEmpty()) {
-      throw ConnectError.INVALID_SETTING.failure(
+      throw ErrorCode.INVALID_SETTING.failure(
           "lakerail.endpoint=regional needs the catalog's region, and "
               + warehouse()
                   .location()
@@ -231,7 +231,7 @@ public final class CatalogSettings {
               + " to a region such as us-central1, or set lakerail.endpoint to auto.");
     }
     if (uri != null && isGlobal(uri)) {
-      throw ConnectError.CONFLICTING_SETTINGS.failure(
+      throw ErrorCode.CONFLICTING_SETTINGS.failure(
           "lakerail.endpoint=regional forbids the global host, which "
               + fullKey(StockKeys.URI)
               + " names.",

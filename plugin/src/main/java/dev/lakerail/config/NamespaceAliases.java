@@ -1,6 +1,6 @@
 package dev.lakerail.config;
 
-import dev.lakerail.common.ConnectError;
+import dev.lakerail.common.ErrorCode;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.SortedMap;
@@ -23,12 +23,12 @@ public final class NamespaceAliases {
               String key = PREFIX + name;
               String target = oneLevel(key, value);
               if (aliases.put(oneLevel(key, name), target) != null) {
-                throw ConnectError.CONFLICTING_SETTINGS.failure(
+                throw ErrorCode.CONFLICTING_SETTINGS.failure(
                     key + " is set twice, in different letter cases.", "Remove one of them.");
               }
               String otherKey = keysByTarget.put(target, key);
               if (otherKey != null) {
-                throw ConnectError.CONFLICTING_SETTINGS.failure(
+                throw ErrorCode.CONFLICTING_SETTINGS.failure(
                     otherKey
                         + " and "
                         + key
@@ -44,7 +44,7 @@ public final class NamespaceAliases {
   private static String oneLevel(String key, String text) {
     String name = text.replaceFirst("^`(.*)`$", "$1");
     if (!name.matches("[^.\\s\\p{Cntrl}]+")) {
-      throw ConnectError.INVALID_SETTING.failure(
+      throw ErrorCode.INVALID_SETTING.failure(
           key + " has '" + text + "' where the name of one namespace belongs.",
           "Write "
               + PREFIX

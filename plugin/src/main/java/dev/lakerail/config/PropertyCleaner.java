@@ -1,6 +1,6 @@
 package dev.lakerail.config;
 
-import dev.lakerail.common.ConnectError;
+import dev.lakerail.common.ErrorCode;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Locale;
@@ -38,7 +38,7 @@ final class PropertyCleaner {
               String value = VERBATIM.matcher(key).matches() ? rawValue : unquoted(rawValue);
               String earlier = cleaned.put(key, value);
               if (earlier != null && !earlier.equals(value)) {
-                throw ConnectError.CONFLICTING_SETTINGS.failure(
+                throw ErrorCode.CONFLICTING_SETTINGS.failure(
                     spellings.get(key)
                         + " and "
                         + rawKey

@@ -1,6 +1,6 @@
 package dev.lakerail.config;
 
-import dev.lakerail.common.ConnectError;
+import dev.lakerail.common.ErrorCode;
 import java.util.Arrays;
 import java.util.Locale;
 import java.util.Map;
@@ -104,12 +104,12 @@ public final class Setting<T> {
     try {
       return parser.apply(text);
     } catch (IllegalArgumentException e) {
-      throw ConnectError.INVALID_SETTING.exception(
+      throw ErrorCode.INVALID_SETTING.exception(
           e,
           "Invalid value '%s' for %s.%sSet it to %s.",
           Secrets.shown(key, text),
           key,
-          ConnectError.FIX,
+          ErrorCode.FIX,
           expected);
     }
   }

@@ -1,6 +1,6 @@
 package dev.lakerail.config;
 
-import dev.lakerail.common.ConnectError;
+import dev.lakerail.common.ErrorCode;
 import java.util.Locale;
 import java.util.Optional;
 import java.util.regex.Matcher;
@@ -45,7 +45,7 @@ public final class Warehouse {
     if (bucket.matches()) {
       String name = lowerCase(bucket.group(1));
       if (bucket.group(2) != null) {
-        throw ConnectError.WAREHOUSE_INVALID.failure(
+        throw ErrorCode.WAREHOUSE_INVALID.failure(
             "warehouse is "
                 + given
                 + ", but it names a catalog, never a folder, so it can't have the path "
@@ -63,7 +63,7 @@ public final class Warehouse {
       return new Warehouse("bq://projects/" + project + suffix, project, null, location);
     }
     if (text.isEmpty() || text.chars().anyMatch(Character::isWhitespace)) {
-      throw ConnectError.WAREHOUSE_INVALID.failure(
+      throw ErrorCode.WAREHOUSE_INVALID.failure(
           "warehouse is '" + given + "', which is empty or holds a space.",
           "Set warehouse to " + FORMS + ".");
     }

@@ -1,6 +1,6 @@
 package dev.lakerail.connect;
 
-import dev.lakerail.common.ConnectError;
+import dev.lakerail.common.ErrorCode;
 import dev.lakerail.config.StockKeys;
 import dev.lakerail.config.Warehouse;
 import dev.lakerail.rest.Call;
@@ -251,12 +251,12 @@ final class RestService implements Service {
               .map(credential -> StorageCredential.create(credential.prefix(), credential.config()))
               .collect(Collectors.toList()));
     } catch (IllegalArgumentException e) {
-      throw ConnectError.INVALID_SETTING.exception(
+      throw ErrorCode.INVALID_SETTING.exception(
           e,
           "%s is '%s', which names no FileIO that can be loaded.%sRemove it.",
           StockKeys.IO_IMPL,
           implementation,
-          ConnectError.FIX);
+          ErrorCode.FIX);
     }
   }
 

@@ -1,6 +1,6 @@
 package dev.lakerail.connect;
 
-import dev.lakerail.common.ConnectError;
+import dev.lakerail.common.ErrorCode;
 import dev.lakerail.common.Text;
 import dev.lakerail.rest.Transport;
 import dev.lakerail.service.ForwardingCatalog;
@@ -69,7 +69,7 @@ final class ServiceCatalog extends ForwardingCatalog {
     if (!unreachable.isEmpty()) {
       throw new ServiceUnavailableException(
           "%s",
-          ConnectError.LISTING_INCOMPLETE.explain(
+          ErrorCode.LISTING_INCOMPLETE.explain(
               "Cannot list "
                   + what
                   + ": the list would be incomplete, because the service could not reach "
@@ -84,7 +84,7 @@ final class ServiceCatalog extends ForwardingCatalog {
   public void renameTable(TableIdentifier from, TableIdentifier to) {
     if (lacks(Endpoint.V1_RENAME_TABLE)) {
       throw new UnsupportedOperationException(
-          ConnectError.RENAME_UNSUPPORTED.explain(
+          ErrorCode.RENAME_UNSUPPORTED.explain(
               "Cannot rename "
                   + from
                   + " to "
@@ -121,7 +121,7 @@ final class ServiceCatalog extends ForwardingCatalog {
   private void requireViews(Endpoint endpoint, String verb, TableIdentifier view) {
     if (lacks(endpoint)) {
       throw new UnsupportedOperationException(
-          ConnectError.VIEWS_UNSUPPORTED.explain(
+          ErrorCode.VIEWS_UNSUPPORTED.explain(
               "Cannot "
                   + verb
                   + " view "

@@ -1,7 +1,7 @@
 package dev.lakerail.guard;
 
 import dev.lakerail.common.Engine;
-import dev.lakerail.common.GuardError;
+import dev.lakerail.common.ErrorCode;
 import dev.lakerail.common.Time;
 import dev.lakerail.config.GuardSettings;
 import dev.lakerail.guard.files.FileKind;
@@ -218,7 +218,7 @@ public final class Guard {
   private Wiring guarded(String action) {
     Wiring wiring = wiring();
     if (wiring.settings.mode == GuardSettings.Mode.OFF) {
-      throw GuardError.GUARD_OFF.exception(
+      throw ErrorCode.GUARD_OFF.exception(
           "Cannot %s: with lakerail.guard=off the catalog is stock Iceberg's, which checks nothing."
               + " Nothing was changed. Set lakerail.guard to enforce or report.",
           action);
@@ -251,7 +251,7 @@ public final class Guard {
 
   TableIdentifier toService(TableIdentifier table) {
     if (table.namespace().length() != 1) {
-      throw GuardError.INVALID_STATEMENT.exception(
+      throw ErrorCode.INVALID_STATEMENT.exception(
           "Cannot find table %s: the service's tables are named NAMESPACE.TABLE. Name the"
               + " namespace, or USE one.",
           table);
@@ -261,7 +261,7 @@ public final class Guard {
 
   @Nullable String toService(Namespace namespace) {
     if (namespace.length() > 1) {
-      throw GuardError.INVALID_STATEMENT.exception(
+      throw ErrorCode.INVALID_STATEMENT.exception(
           "Cannot find namespace %s: the service's namespaces have one level.", namespace);
     }
     return namespace.isEmpty() ? null : map.toService(namespace).level(0);

@@ -1,7 +1,7 @@
 package dev.lakerail.guard;
 
 import dev.lakerail.common.AuditLog;
-import dev.lakerail.common.GuardError;
+import dev.lakerail.common.ErrorCode;
 import dev.lakerail.common.Text;
 import dev.lakerail.common.Time;
 import dev.lakerail.config.GuardSettings;
@@ -150,7 +150,7 @@ final class GuardedCatalog extends ForwardingCatalog {
     return Optional.of(
         new NamespaceNotEmptyException(
             "%s",
-            GuardError.NAMESPACE_NOT_EMPTY.message(
+            ErrorCode.NAMESPACE_NOT_EMPTY.message(
                 "Namespace %s is not empty: it holds %s. Nothing was changed; CASCADE is ignored,"
                     + " as in Iceberg. Drop each table, and run UNDROP TABLE or PURGE DROPPED TABLE"
                     + " for each purge in its grace.",

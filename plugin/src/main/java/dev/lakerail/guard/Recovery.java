@@ -1,7 +1,7 @@
 package dev.lakerail.guard;
 
 import dev.lakerail.common.Engine;
-import dev.lakerail.common.GuardError;
+import dev.lakerail.common.ErrorCode;
 import dev.lakerail.common.Time;
 import dev.lakerail.guard.restore.DroppedTable;
 import dev.lakerail.guard.restore.FileRecovery;
@@ -131,7 +131,7 @@ public final class Recovery {
 
   private void refuseIfFederated(TableIdentifier table) {
     if (service.isFederated()) {
-      throw GuardError.READ_ONLY_CATALOG.exception(
+      throw ErrorCode.READ_ONLY_CATALOG.exception(
           "Cannot recover %s: this catalog is a read-only mirror of another one. Nothing was"
               + " changed. Recover the table in the catalog that it comes from.",
           names.table(guard.toService(table)));

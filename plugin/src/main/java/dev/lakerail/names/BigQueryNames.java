@@ -1,6 +1,6 @@
 package dev.lakerail.names;
 
-import dev.lakerail.common.ConnectError;
+import dev.lakerail.common.ErrorCode;
 import dev.lakerail.config.Warehouse;
 import java.util.HashMap;
 import java.util.Map;
@@ -45,7 +45,7 @@ final class BigQueryNames {
     Map<String, String> stored = new HashMap<>(given);
     String name = stored.remove(NAME_PROPERTY);
     if (name != null && !nameOf(namespace).equals(Optional.of(name))) {
-      throw ConnectError.COMPUTED_PROPERTY.failure(
+      throw ErrorCode.COMPUTED_PROPERTY.failure(
           "Cannot set "
               + NAME_PROPERTY
               + " of "
@@ -94,7 +94,7 @@ final class BigQueryNames {
     return new BadRequestException(
         failure,
         "%s",
-        ConnectError.DATASET_LOCATION_MISSING.explain(
+        ErrorCode.DATASET_LOCATION_MISSING.explain(
             "Cannot create table "
                 + table
                 + ": dataset "
@@ -134,6 +134,6 @@ final class BigQueryNames {
       return;
     }
     throw new BadRequestException(
-        "%s", ConnectError.DATASET_NAME_INVALID.explain("Cannot create " + cause, fix));
+        "%s", ErrorCode.DATASET_NAME_INVALID.explain("Cannot create " + cause, fix));
   }
 }

@@ -1,6 +1,6 @@
 package dev.lakerail.names;
 
-import dev.lakerail.common.ConnectError;
+import dev.lakerail.common.ErrorCode;
 import dev.lakerail.config.Warehouse;
 import dev.lakerail.service.ForwardingCatalog;
 import java.io.Closeable;
@@ -242,7 +242,7 @@ public final class MappedCatalog implements Catalog, SupportsNamespaces, ViewCat
     if (isNested(namespace)) {
       throw new BadRequestException(
           "%s",
-          ConnectError.NESTED_NAMESPACE.explain(
+          ErrorCode.NESTED_NAMESPACE.explain(
               "Cannot use the namespace "
                   + namespace
                   + ": the service's namespaces have one level.",

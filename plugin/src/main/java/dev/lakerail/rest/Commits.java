@@ -1,6 +1,6 @@
 package dev.lakerail.rest;
 
-import dev.lakerail.common.ConnectError;
+import dev.lakerail.common.ErrorCode;
 import dev.lakerail.common.JvmCaches;
 import dev.lakerail.service.MetadataSize;
 import java.time.Duration;
@@ -89,7 +89,7 @@ final class Commits {
     if (failure.isInvalidRequest() && sizeAfter(call, commit) > MetadataSize.LIMIT) {
       return new BadRequestException(
           "%s",
-          ConnectError.METADATA_TOO_LARGE.explain(
+          ErrorCode.METADATA_TOO_LARGE.explain(
               explainer.cannot(call, "its metadata.json would pass the limit of 1 MB", failure),
               shrink(call)));
     }
@@ -101,7 +101,7 @@ final class Commits {
         new ServiceFailureException(
             failure.getCause(),
             "%s",
-            ConnectError.COMMIT_STATE_UNKNOWN.explain(
+            ErrorCode.COMMIT_STATE_UNKNOWN.explain(
                 transport
                     .explainer()
                     .cannot(
@@ -130,7 +130,7 @@ final class Commits {
     if (size >= MetadataSize.LARGE
         && WARNED.asMap().putIfAbsent(metadata.location(), true) == null) {
       LOG.warn(
-          ConnectError.METADATA_TOO_LARGE.explain(
+          ErrorCode.METADATA_TOO_LARGE.explain(
               "The metadata.json of "
                   + call.target()
                   + " has "

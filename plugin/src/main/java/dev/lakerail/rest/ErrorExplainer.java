@@ -1,7 +1,7 @@
 package dev.lakerail.rest;
 
 import dev.lakerail.auth.Identity;
-import dev.lakerail.common.ConnectError;
+import dev.lakerail.common.ErrorCode;
 import dev.lakerail.config.ConnectSettings;
 import dev.lakerail.config.Secrets;
 import dev.lakerail.config.StockKeys;
@@ -69,7 +69,7 @@ final class ErrorExplainer {
       return billing.get();
     }
     if (isMissingMetadata(call, failure)) {
-      return ConnectError.FILE_MISSING.explain(
+      return ErrorCode.FILE_MISSING.explain(
           cannot(call, "the service cannot find its metadata file", failure),
           "If it was deleted by mistake, RESTORE TABLE "
               + call.target()
@@ -84,9 +84,9 @@ final class ErrorExplainer {
       return forbidden(call, failure);
     }
     return failure.isServerError()
-        ? ConnectError.SERVICE_FAILED.explain(
+        ? ErrorCode.SERVICE_FAILED.explain(
             cannot(call, "the service failed", failure), "Try again later.")
-        : ConnectError.REQUEST_REFUSED.explain(
+        : ErrorCode.REQUEST_REFUSED.explain(
             cannot(call, "the request was refused", failure),
             "Check uri, and any proxy on the way to " + uri() + ".");
   }
@@ -99,7 +99,7 @@ final class ErrorExplainer {
 
   private String quotaExhausted(Call call, RequestFailure failure) {
     int waited = ConnectSettings.QUOTA_WAIT.value(properties);
-    return ConnectError.QUOTA_EXHAUSTED.explain(
+    return ErrorCode.QUOTA_EXHAUSTED.explain(
         cannot(call, "the quota was still spent after " + waited + " s", failure),
         (call.operation() == Operation.COMMIT
                 ? "Commit less often: a table takes 5 commits in 10 s and 1,500 a day. Or ask"
@@ -132,7 +132,7 @@ final class ErrorExplainer {
 
   private String unreachable(Call call, RequestFailure failure) {
     boolean regional = ConnectSettings.isRegional(uri(), properties);
-    return ConnectError.ENDPOINT_UNREACHABLE.explain(
+    return ErrorCode.ENDPOINT_UNREACHABLE.explain(
         cannot(call, "no answer from " + uri(), failure),
         "Check the network, the proxy and uri. "
             + (regional
@@ -144,10 +144,10 @@ final class ErrorExplainer {
 
   String catalogNotFound(RequestFailure failure) {
     return failure.serviceMessage().isEmpty()
-        ? ConnectError.CATALOG_NOT_FOUND.explain(
+        ? ErrorCode.CATALOG_NOT_FOUND.explain(
             "There is no catalog service at " + uri() + "." + quote(failure),
             "Remove uri, or end it in /iceberg/v1/restcatalog.")
-        : ConnectError.CATALOG_NOT_FOUND.explain(
+        : ErrorCode.CATALOG_NOT_FOUND.explain(
             "The service at " + uri() + " has no catalog " + warehouse + "." + quote(failure),
             warehouse.isBucket()
                 ? "If this is a bucket of a bl:// catalog, set warehouse to"
@@ -168,7 +168,7 @@ final class ErrorExplainer {
     if (failure.reason().equals("SERVICE_DISABLED")
         || failure.serviceMessage().contains("has not been used in project")) {
       return Optional.of(
-          ConnectError.API_DISABLED.explain(
+          ErrorCode.API_DISABLED.explain(
               cannot(call, "the BigLake API is off in " + billedProject(), failure),
               "Run `gcloud services enable biglake.googleapis.com --project "
                   + properties.getOrDefault(StockKeys.BILLING_HEADER, "PROJECT")
@@ -178,7 +178,7 @@ final class ErrorExplainer {
     if (failure.reason().equals("USER_PROJECT_DENIED")
         || failure.serviceMessage().contains("serviceusage.")) {
       return Optional.of(
-          ConnectError.BILLING_PROJECT_DENIED.explain(
+          ErrorCode.BILLING_PROJECT_DENIED.explain(
               cannot(call, principal + " may not bill " + billedProject(), failure),
               "Grant roles/serviceusage.serviceUsageConsumer on that project" + another));
     }
@@ -186,7 +186,7 @@ final class ErrorExplainer {
   }
 
   private String noBillingProject(Call call, RequestFailure failure, String otherwise) {
-    return ConnectError.BILLING_PROJECT_MISSING.explain(
+    return ErrorCode.BILLING_PROJECT_MISSING.explain(
         cannot(call, "the request named no project to bill", failure),
         "Set " + ConnectSettings.BILLING_PROJECT.key() + " to a project id." + otherwise);
   }
@@ -210,25 +210,25 @@ final class ErrorExplainer {
               + StockKeys.SCOPES
               + ".";
     }
-    return ConnectError.CREDENTIALS_REJECTED.explain(
+    return ErrorCode.CREDENTIALS_REJECTED.explain(
         cannot(call, "the service doesn't accept the token of " + principal, failure), fix);
   }
 
   private String forbidden(Call call, RequestFailure failure) {
     Matcher account = CATALOG_ACCOUNT.matcher(failure.serviceMessage());
     if (account.find()) {
-      return ConnectError.CATALOG_STORAGE_DENIED.explain(
+      return ErrorCode.CATALOG_STORAGE_DENIED.explain(
           cannot(call, "the catalog's service account has no access to the bucket", failure),
           "Grant roles/storage.objectUser on the bucket to " + account.group() + ".");
     }
     if (failure.reason().equals("ACCESS_TOKEN_SCOPE_INSUFFICIENT")) {
-      return ConnectError.CREDENTIALS_REJECTED.explain(
+      return ErrorCode.CREDENTIALS_REJECTED.explain(
           cannot(call, "the token's scopes don't cover the service", failure),
           "Remove " + StockKeys.SCOPES + ", and give a VM the cloud-platform scope.");
     }
     String grantee = principal + " " + call.operation().grant();
     if (call.operation() != Operation.CONFIG) {
-      return ConnectError.PERMISSION_DENIED.explain(
+      return ErrorCode.PERMISSION_DENIED.explain(
           cannot(call, principal + " is not allowed to", failure),
           "Grant "
               + grantee
@@ -241,7 +241,7 @@ final class ErrorExplainer {
         && !failure.serviceMessage().contains("biglake.catalogs.")) {
       return noBillingProject(call, failure, " If that doesn't help, grant " + grantee + ".");
     }
-    return ConnectError.PERMISSION_DENIED.explain(
+    return ErrorCode.PERMISSION_DENIED.explain(
         cannot(call, principal + " is not allowed to at " + uri(), failure),
         "Grant "
             + grantee
@@ -254,7 +254,7 @@ final class ErrorExplainer {
 
   private String badRequest(Call call, RequestFailure failure) {
     if (failure.serviceMessage().contains("X-Iceberg-Access-Delegation")) {
-      return ConnectError.CREDENTIAL_MODE_CHANGED.explain(
+      return ErrorCode.CREDENTIAL_MODE_CHANGED.explain(
           cannot(
               call,
               "the catalog's credential mode is not the one that this session found",

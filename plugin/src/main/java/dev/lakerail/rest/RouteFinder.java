@@ -1,7 +1,7 @@
 package dev.lakerail.rest;
 
 import dev.lakerail.auth.Identity;
-import dev.lakerail.common.ConnectError;
+import dev.lakerail.common.ErrorCode;
 import dev.lakerail.common.JvmCaches;
 import dev.lakerail.config.CatalogSettings;
 import dev.lakerail.config.ConnectSettings;
@@ -184,7 +184,7 @@ public final class RouteFinder {
   }
 
   private static RESTException wrongRegion(String cause, String fix) {
-    return new RESTException("%s", ConnectError.WRONG_REGION.explain(cause, fix));
+    return new RESTException("%s", ErrorCode.WRONG_REGION.explain(cause, fix));
   }
 
   private Host host(String uri) {

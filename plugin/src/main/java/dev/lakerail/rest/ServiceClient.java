@@ -1,6 +1,6 @@
 package dev.lakerail.rest;
 
-import dev.lakerail.common.ConnectError;
+import dev.lakerail.common.ErrorCode;
 import dev.lakerail.rest.Call.Operation;
 import java.util.Map;
 import java.util.function.Consumer;
@@ -84,7 +84,7 @@ public final class ServiceClient {
     if (failure.status() == 404 && !verified && !failure.isFromCatalog()) {
       return new RESTException(
           "%s",
-          ConnectError.WRONG_REGION.explain(
+          ErrorCode.WRONG_REGION.explain(
               transport
                   .explainer()
                   .cannot(call, transport.uri() + " may be the host of another region", failure),

@@ -1,6 +1,6 @@
 package dev.lakerail.rest;
 
-import dev.lakerail.common.GuardError;
+import dev.lakerail.common.ErrorCode;
 import dev.lakerail.common.JvmCaches;
 import dev.lakerail.common.Time;
 import dev.lakerail.config.ConnectSettings;
@@ -89,7 +89,7 @@ final class ServiceClock implements Time {
   @Override
   public synchronized Instant now() {
     if (date == null) {
-      throw GuardError.CLOCK_UNRELIABLE.exception(
+      throw ErrorCode.CLOCK_UNRELIABLE.exception(
           "Cannot check this machine's clock, because the service's answers have no Date header."
               + " With a wrong clock, young files would look old. Nothing was changed. Let the"
               + " proxy in front of the service pass that header on.");

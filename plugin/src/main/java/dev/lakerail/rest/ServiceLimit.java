@@ -1,6 +1,6 @@
 package dev.lakerail.rest;
 
-import dev.lakerail.common.ConnectError;
+import dev.lakerail.common.ErrorCode;
 import dev.lakerail.config.Warehouse;
 import dev.lakerail.rest.Call.Operation;
 import java.util.HashMap;
@@ -21,15 +21,13 @@ import org.apache.iceberg.rest.requests.UpdateTableRequest;
 final class ServiceLimit {
   private static final ServiceLimit UNKNOWN =
       new ServiceLimit(
-          ConnectError.REQUEST_REFUSED,
-          "the request was refused",
-          "Correct what the service names.");
+          ErrorCode.REQUEST_REFUSED, "the request was refused", "Correct what the service names.");
 
-  final ConnectError code;
+  final ErrorCode code;
   final String why;
   final String fix;
 
-  private ServiceLimit(ConnectError code, String why, String fix) {
+  private ServiceLimit(ErrorCode code, String why, String fix) {
     this.code = code;
     this.why = why;
     this.fix = fix;
@@ -47,17 +45,17 @@ final class ServiceLimit {
       String hint =
           warehouse.toString().startsWith("projects/") ? "bl://" + warehouse : Warehouse.FORMS;
       return new ServiceLimit(
-          ConnectError.WAREHOUSE_INVALID,
+          ErrorCode.WAREHOUSE_INVALID,
           "the service doesn't take this warehouse",
           "Set warehouse to " + hint + ".");
     } else if (call.operation() == Operation.DROP_NAMESPACE) {
       return new ServiceLimit(
-          ConnectError.NAMESPACE_DROP_REFUSED,
+          ErrorCode.NAMESPACE_DROP_REFUSED,
           "the service drops only an empty one",
           "Drop its tables first; Iceberg ignores CASCADE.");
     } else if (call.operation() == Operation.REGISTER) {
       return new ServiceLimit(
-          ConnectError.REGISTER_REFUSED,
+          ErrorCode.REGISTER_REFUSED,
           "the service doesn't take that metadata file under this name",
           "Use a file inside the catalog's locations and, in a gs:// catalog, the namespace and"
               + " name that the table had.");
@@ -70,7 +68,7 @@ final class ServiceLimit {
     String location = request.properties().get("location");
     if (location != null) {
       return new ServiceLimit(
-          ConnectError.LOCATION_REFUSED,
+          ErrorCode.LOCATION_REFUSED,
           "the service doesn't take it at " + location,
           warehouse.isBigQuery()
               ? "Give a LOCATION of the form gs://BUCKET/NAME, in a bucket of the dataset's region."
@@ -79,12 +77,12 @@ final class ServiceLimit {
     }
     if (warehouse.isBigQuery()) {
       return new ServiceLimit(
-          ConnectError.DATASET_LOCATION_MISSING,
+          ErrorCode.DATASET_LOCATION_MISSING,
           "a dataset needs a location for its tables",
           "Add LOCATION 'gs://BUCKET/" + name + "' to CREATE NAMESPACE.");
     }
     return new ServiceLimit(
-        ConnectError.REQUEST_REFUSED,
+        ErrorCode.REQUEST_REFUSED,
         UNKNOWN.why,
         "Correct what the service names; letters, digits and _ are safe in a name.");
   }
@@ -95,7 +93,7 @@ final class ServiceLimit {
             request.location() == null
                 ? UNKNOWN
                 : new ServiceLimit(
-                    ConnectError.LOCATION_REFUSED,
+                    ErrorCode.LOCATION_REFUSED,
                     "the service doesn't take it at " + request.location(),
                     "Leave LOCATION out, or give one under the namespace's location; the service"
                         + " adds a suffix to it."));
@@ -116,7 +114,7 @@ final class ServiceLimit {
             .anyMatch(UpdateRequirement.AssertTableDoesNotExist.class::isInstance);
     if (moves && !creates) {
       return new ServiceLimit(
-          ConnectError.LOCATION_REFUSED,
+          ErrorCode.LOCATION_REFUSED,
           "a table's location never changes",
           "Leave LOCATION out, or copy the rows to a new table with CREATE TABLE AS SELECT.");
     }
@@ -130,7 +128,7 @@ final class ServiceLimit {
         .map(
             property ->
                 new ServiceLimit(
-                    ConnectError.TABLE_PROPERTY_REFUSED,
+                    ErrorCode.TABLE_PROPERTY_REFUSED,
                     "the service takes only Parquet tables of format 2 or 3, with their files in"
                         + " the default folders",
                     "Remove " + property.getKey() + "=" + property.getValue() + "."));

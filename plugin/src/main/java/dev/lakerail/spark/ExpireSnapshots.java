@@ -1,6 +1,6 @@
 package dev.lakerail.spark;
 
-import dev.lakerail.common.GuardError;
+import dev.lakerail.common.ErrorCode;
 import dev.lakerail.common.Text;
 import dev.lakerail.common.Time;
 import dev.lakerail.guard.Guard;
@@ -87,7 +87,7 @@ final class ExpireSnapshots extends GuardedProcedure {
   private void requireSoundClock(TableIdentifier table) {
     Duration ahead = Duration.between(time.now(), Instant.now());
     if (ahead.compareTo(CLOCK_TOLERANCE) > 0) {
-      throw GuardError.CLOCK_UNRELIABLE.exception(
+      throw ErrorCode.CLOCK_UNRELIABLE.exception(
           "Cannot expire the snapshots of %s: this machine's clock is %s ahead of the service's, so"
               + " they would look older than they are. Nothing was changed. Set the clock, or run"
               + " VACUUM TABLE, which goes by the service's.",

@@ -1,6 +1,6 @@
 package dev.lakerail.spark;
 
-import dev.lakerail.common.GuardError;
+import dev.lakerail.common.ErrorCode;
 import dev.lakerail.guard.Guard;
 import java.util.List;
 import java.util.Set;
@@ -60,7 +60,7 @@ abstract class GuardedProcedure {
     Set<String> unknown = arguments.given();
     unknown.removeAll(knownParameters);
     if (!unknown.isEmpty()) {
-      throw GuardError.INVALID_STATEMENT.exception(
+      throw ErrorCode.INVALID_STATEMENT.exception(
           "Cannot run %s with %s, which this release of Lakerail does not know. Nothing was"
               + " changed. Leave that out, or upgrade Lakerail.",
           name, String.join(", ", unknown));

@@ -1,6 +1,6 @@
 package dev.lakerail.spark;
 
-import dev.lakerail.common.ConnectError;
+import dev.lakerail.common.ErrorCode;
 import dev.lakerail.config.CatalogSettings;
 import dev.lakerail.config.GuardProperties;
 import dev.lakerail.config.GuardSettings;
@@ -124,7 +124,7 @@ final class LiveSettings implements Supplier<Map<String, String>> {
         String property = key.substring(prefix.length());
         boolean isAnotherCatalogs = conf.containsKey(key.substring(0, prefix.length() - 1));
         if (!isAnotherCatalogs && GuardProperties.includes(property)) {
-          throw ConnectError.MISSPELT_SETTING.failure(
+          throw ErrorCode.MISSPELT_SETTING.failure(
               key + " does not reach catalog " + catalog + ", because the letter case differs.",
               "Remove it with RESET, and set " + prefix + property + ".");
         }

@@ -1,6 +1,6 @@
 package dev.lakerail.spark;
 
-import dev.lakerail.common.ConnectError;
+import dev.lakerail.common.ErrorCode;
 import dev.lakerail.storage.RenewingFileIO;
 import dev.lakerail.storage.TableWatcher;
 import java.util.List;
@@ -241,7 +241,7 @@ final class PinnedOperations implements TableOperations, TableWatcher {
       forgetTable();
       throw new ValidationException(
           "%s",
-          ConnectError.TABLE_REPLACED.explain(
+          ErrorCode.TABLE_REPLACED.explain(
               "Table "
                   + name
                   + " was replaced: it was dropped and created again after this session loaded it."

@@ -1,7 +1,6 @@
 package dev.lakerail.spark;
 
-import dev.lakerail.common.ConnectError;
-import dev.lakerail.common.GuardError;
+import dev.lakerail.common.ErrorCode;
 import dev.lakerail.config.GuardProperties;
 import java.util.Map;
 import java.util.stream.Collectors;
@@ -27,7 +26,7 @@ public final class SharedGateway {
   /** For a statement of Lakerail's own that changes something. */
   public void checkMayChange(String statement) {
     if (isOn()) {
-      throw GuardError.SHARED_GATEWAY.exception(
+      throw ErrorCode.SHARED_GATEWAY.exception(
           "Cannot run %s here: this server was started with %s=true, so it runs only those of"
               + " Lakerail's statements that change nothing. Nothing was changed. Run it in a Spark"
               + " job of your own, or ask the server's admin.",
@@ -45,7 +44,7 @@ public final class SharedGateway {
     }
     String catalogKey = "spark.sql.catalog." + catalog;
     if (!server.contains(catalogKey)) {
-      throw GuardError.SHARED_GATEWAY.exception(
+      throw ErrorCode.SHARED_GATEWAY.exception(
           "This server was started with %s=true and without catalog %s, so it has no guard settings"
               + " for that catalog. Nothing was changed. Use one of the server's own catalogs.",
           KEY, catalog);
@@ -57,7 +56,7 @@ public final class SharedGateway {
         .forEach(
             (key, value) -> {
               if (!value.equals(wanted.get(key))) {
-                throw GuardError.SHARED_GATEWAY.exception(
+                throw ErrorCode.SHARED_GATEWAY.exception(
                     "This session has changed %s, but the server was started with %s=true and keeps"
                         + " its own value, '%s'. Nothing was changed. Run RESET `%s.%s`.",
                     key, KEY, value, catalogKey, key);
@@ -69,7 +68,7 @@ public final class SharedGateway {
   private boolean isOn() {
     String value = server.get(KEY, "false").strip();
     if (!value.equalsIgnoreCase("true") && !value.equalsIgnoreCase("false")) {
-      throw ConnectError.INVALID_SETTING.failure(
+      throw ErrorCode.INVALID_SETTING.failure(
           "Invalid value '" + value + "' for " + KEY + ".",
           "Set it to true or false, and start the server again.");
     }

@@ -1,6 +1,6 @@
 package dev.lakerail.storage;
 
-import dev.lakerail.common.ConnectError;
+import dev.lakerail.common.ErrorCode;
 import java.io.IOException;
 import java.net.URI;
 import java.util.List;
@@ -118,7 +118,7 @@ final class RenewingCredentials extends BearerCredentials {
     String cannot = "Cannot renew the storage token for " + token.covers() + ": ";
     if (failure instanceof Token.TableReplacedException) {
       return new IOException(
-          ConnectError.TOKEN_RENEWAL_FAILED.explain(
+          ErrorCode.TOKEN_RENEWAL_FAILED.explain(
               cannot
                   + "its table is not in the catalog. It was replaced by a new table of the same"
                   + " name.",
@@ -129,7 +129,7 @@ final class RenewingCredentials extends BearerCredentials {
     if (failure instanceof NoSuchTableException || failure instanceof NoSuchNamespaceException) {
       // This cause tells a purge that the token ended with its table, so that retrying is useless.
       return new IOException(
-          ConnectError.TOKEN_RENEWAL_FAILED.explain(
+          ErrorCode.TOKEN_RENEWAL_FAILED.explain(
               cannot
                   + "its table is not in the catalog. It was dropped, or is still being created.",
               "Split a CREATE TABLE AS SELECT that outlasts a token into CREATE TABLE and"
@@ -137,7 +137,7 @@ final class RenewingCredentials extends BearerCredentials {
           new NoSuchTableException("%s", failure.getMessage()));
     }
     return new IOException(
-        ConnectError.TOKEN_RENEWAL_FAILED.message("%s", cannot + failure.getMessage()), failure);
+        ErrorCode.TOKEN_RENEWAL_FAILED.message("%s", cannot + failure.getMessage()), failure);
   }
 
   private Token token() {

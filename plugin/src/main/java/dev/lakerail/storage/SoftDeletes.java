@@ -8,8 +8,8 @@ import com.google.api.client.util.escape.PercentEscaper;
 import com.google.cloud.http.HttpTransportOptions;
 import com.google.cloud.storage.StorageException;
 import com.google.cloud.storage.StorageOptions;
+import dev.lakerail.common.ErrorCode;
 import dev.lakerail.common.Parallel;
-import dev.lakerail.common.RecoveryError;
 import dev.lakerail.common.Text;
 import java.io.IOException;
 import java.io.InputStream;
@@ -52,7 +52,7 @@ public final class SoftDeletes {
   /** The storage access has to be the caller's own, since a vended token may not restore. */
   public SoftDeletes(FileIO io) {
     if (!supports(io)) {
-      throw RecoveryError.RECOVERY_UNSUPPORTED.exception(
+      throw ErrorCode.RECOVERY_UNSUPPORTED.exception(
           "Cannot look for deleted files through %s. Nothing was changed. Run the statement in a"
               + " session whose catalog does not set io-impl.",
           io.getClass().getName());
@@ -271,7 +271,8 @@ public final class SoftDeletes {
   }
 
   private static String message(IOException failure) {
-    return Text.cause(failure).replaceAll(".*?\"message\": *\"(.*?)\\.?\"[,\\s}].*", "$1");
+    Parallel.checkCancelled();
+    return Text.clause(failure).replaceAll(".*?\"message\": *\"(.*?)\\.?\"[,\\s}].*", "$1");
   }
 
   private static boolean isAboutBilling(StorageException e) {
@@ -279,8 +280,9 @@ public final class SoftDeletes {
   }
 
   private static RuntimeException explain(StorageException e, String action, String permission) {
+    Parallel.checkCancelled();
     if (e.getCode() == 401 || e.getCode() == 403) {
-      return RecoveryError.RECOVERY_DENIED.exception(
+      return ErrorCode.RECOVERY_DENIED.exception(
           e,
           "Cannot %s: that needs %s for the caller's own credentials, even if the catalog vends"
               + " tokens. Cloud Storage said %d: \"%s\". Grant roles/storage.objectUser on the"
@@ -288,14 +290,14 @@ public final class SoftDeletes {
           action,
           permission,
           e.getCode(),
-          Text.cause(e));
+          Text.clause(e));
     }
-    return RecoveryError.RECOVERY_INCOMPLETE.exception(
+    return ErrorCode.RECOVERY_INCOMPLETE.exception(
         e,
         "Cannot %s: %s\"%s\". %s the same statement again to finish the work.",
         action,
         e.getCode() == HttpStatus.NONE ? "" : "Cloud Storage said " + e.getCode() + ": ",
-        Text.cause(e),
+        Text.clause(e),
         isAboutBilling(e) ? "Set gcs.user-project to the project that pays, and run" : "Run");
   }
 

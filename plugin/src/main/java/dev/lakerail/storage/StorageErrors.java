@@ -1,7 +1,7 @@
 package dev.lakerail.storage;
 
 import com.google.cloud.storage.StorageException;
-import dev.lakerail.common.ConnectError;
+import dev.lakerail.common.ErrorCode;
 import dev.lakerail.rest.Vending;
 import java.io.IOException;
 import java.util.Map;
@@ -70,7 +70,7 @@ final class StorageErrors {
 
   private String missing() {
     String name = table == null ? "NAMESPACE.TABLE" : table;
-    return ConnectError.FILE_MISSING.explain(
+    return ErrorCode.FILE_MISSING.explain(
         "Cloud Storage has no file " + path + ".",
         "If it was deleted by mistake, RESTORE TABLE "
             + name
@@ -108,7 +108,7 @@ final class StorageErrors {
             + ": \""
             + message.lines().findFirst().orElse("")
             + "\".";
-    return Optional.of(ConnectError.STORAGE_DENIED.explain(cause, fix.get()));
+    return Optional.of(ErrorCode.STORAGE_DENIED.explain(cause, fix.get()));
   }
 
   private Optional<String> fix(int status, String message) {

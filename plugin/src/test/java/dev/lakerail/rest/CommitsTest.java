@@ -6,7 +6,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import com.sun.net.httpserver.HttpExchange;
 import com.sun.net.httpserver.HttpServer;
 import dev.lakerail.auth.Identity;
-import dev.lakerail.common.ConnectError;
+import dev.lakerail.common.ErrorCode;
 import java.io.IOException;
 import java.net.InetSocketAddress;
 import java.nio.charset.StandardCharsets;
@@ -129,7 +129,7 @@ class CommitsTest {
 
   @ParameterizedTest
   @CsvSource({"1100000,METADATA_TOO_LARGE", "1,REQUEST_REFUSED"})
-  void refusalIsBlamedOnTheSizeOnlyPastTheLimit(int size, ConnectError code) {
+  void refusalIsBlamedOnTheSizeOnlyPastTheLimit(int size, ErrorCode code) {
     commitStatus = 400;
 
     assertThatThrownBy(() -> commit(property(size)))

@@ -3,7 +3,7 @@ package dev.lakerail.rest;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.catchThrowable;
 
-import dev.lakerail.common.ConnectError;
+import dev.lakerail.common.ErrorCode;
 import java.net.ConnectException;
 import java.net.SocketTimeoutException;
 import java.util.HashMap;
@@ -47,7 +47,7 @@ class ErrorExplainerTest {
     "500,SERVICE_FAILED",
     "503,SERVICE_FAILED"
   })
-  void failedListingKeepsStocksTypeAndNeverReadsAsAnEmptySchema(int status, ConnectError code) {
+  void failedListingKeepsStocksTypeAndNeverReadsAsAnEmptySchema(int status, ErrorCode code) {
     RequestFailure failure = answer(status, "No.");
     Consumer<ErrorResponse> stock = ErrorHandlers.namespaceErrorHandler();
 
@@ -116,7 +116,7 @@ class ErrorExplainerTest {
     "400,The metadata file was not found,FILE_MISSING,RESTORE TABLE sales.orders FROM STORAGE",
     "500,No such object: t/metadata/1.json,FILE_MISSING,RESTORE TABLE sales.orders FROM STORAGE"
   })
-  void servicesMessageSharpensTheAdvice(int status, String message, ConnectError code, String fix) {
+  void servicesMessageSharpensTheAdvice(int status, String message, ErrorCode code, String fix) {
     assertThat(explain(LOAD, answer(status, message)).getMessage())
         .containsSubsequence("[LAKERAIL_" + code + "]", message, " Fix: ", fix);
   }

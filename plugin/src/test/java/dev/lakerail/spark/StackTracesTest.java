@@ -3,8 +3,7 @@ package dev.lakerail.spark;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import dev.lakerail.common.ConnectError;
-import dev.lakerail.common.GuardError;
+import dev.lakerail.common.ErrorCode;
 import java.io.IOException;
 import java.util.stream.Stream;
 import org.apache.commons.lang3.exception.ExceptionUtils;
@@ -15,18 +14,18 @@ import org.junit.jupiter.params.provider.MethodSource;
 class StackTracesTest {
   static Stream<RuntimeException> refusals() {
     return Stream.of(
-        GuardError.PROTECTED.exception("It is protected."),
-        new NamespaceNotEmptyException("%s", GuardError.NAMESPACE_NOT_EMPTY.message("It has t.")),
-        ConnectError.INVALID_SETTING.exception(new NumberFormatException("x"), "Not a number."));
+        ErrorCode.PROTECTED.exception("It is protected."),
+        new NamespaceNotEmptyException("%s", ErrorCode.NAMESPACE_NOT_EMPTY.message("It has t.")),
+        ErrorCode.INVALID_SETTING.exception(new NumberFormatException("x"), "Not a number."));
   }
 
   static Stream<RuntimeException> failures() {
     return Stream.of(
         new NullPointerException(),
         new IllegalArgumentException("Not Lakerail's."),
-        GuardError.CANCELLED.exception("It was cancelled."),
-        GuardError.PURGE_INCOMPLETE.exception("Three deletes failed."),
-        GuardError.PURGE_UNCHECKED.exception(new IOException("reset"), "Cannot read."));
+        ErrorCode.CANCELLED.exception("It was cancelled."),
+        ErrorCode.PURGE_INCOMPLETE.exception("Three deletes failed."),
+        ErrorCode.PURGE_UNCHECKED.exception(new IOException("reset"), "Cannot read."));
   }
 
   @ParameterizedTest

@@ -1,6 +1,6 @@
 package dev.lakerail.spark.sql;
 
-import dev.lakerail.common.GuardError;
+import dev.lakerail.common.ErrorCode;
 import java.time.Duration;
 import java.time.LocalDate;
 import java.util.List;
@@ -65,7 +65,7 @@ final class Parameters {
         return text(IntervalUtils.microsToDuration((Long) value));
       }
     }
-    throw GuardError.INVALID_STATEMENT.exception(
+    throw ErrorCode.INVALID_STATEMENT.exception(
         "Parameter %s is %s. Nothing was changed. Give a string, a whole number, a timestamp, a"
             + " date or a length of time.",
         marker, expression.sql());

@@ -1,6 +1,6 @@
 package dev.lakerail.spark.sql;
 
-import dev.lakerail.common.GuardError;
+import dev.lakerail.common.ErrorCode;
 import dev.lakerail.spark.LakerailCatalog;
 import dev.lakerail.spark.SessionSettings;
 import java.util.ArrayList;
@@ -60,7 +60,7 @@ final class ResolvedName {
 
   static void requireConfigured(SessionSettings settings, String catalog) {
     if (settings.className().isEmpty()) {
-      throw GuardError.INVALID_STATEMENT.exception(
+      throw ErrorCode.INVALID_STATEMENT.exception(
           "There is no catalog %1$s. Check its spelling and letter case, or set"
               + " spark.sql.catalog.%1$s to %2$s.",
           catalog, LakerailCatalog.class.getName());
@@ -69,7 +69,7 @@ final class ResolvedName {
 
   private static LakerailCatalog lakerail(CatalogPlugin catalog) {
     if (!(catalog instanceof LakerailCatalog)) {
-      throw GuardError.INVALID_STATEMENT.exception(
+      throw ErrorCode.INVALID_STATEMENT.exception(
           "Catalog %1$s is not a Lakerail catalog. Nothing was changed. Put the name of one first,"
               + " as in CATALOG.NAMESPACE.TABLE, or set spark.sql.catalog.%1$s to %2$s.",
           catalog.name(), LakerailCatalog.class.getName());
@@ -86,7 +86,7 @@ final class ResolvedName {
     }
     ResolvedName renamed = table(spark, name);
     if (!renamed.catalog.equals(catalog)) {
-      throw GuardError.INVALID_STATEMENT.exception(
+      throw ErrorCode.INVALID_STATEMENT.exception(
           "Cannot undrop a table of catalog %s into catalog %s. Nothing was changed. Give a name in"
               + " the same catalog.",
           catalog.name(), renamed.catalog.name());
@@ -98,7 +98,7 @@ final class ResolvedName {
   void refuseIfShadowed(SparkSession spark, List<String> name) {
     if (name.size() == 1
         && spark.sessionState().catalog().getRawTempView(name.get(0)).isDefined()) {
-      throw GuardError.INVALID_STATEMENT.exception(
+      throw ErrorCode.INVALID_STATEMENT.exception(
           "%s is a temporary view. Nothing was changed. For the table, write %s.",
           name.get(0), Spark3Util.quotedFullIdentifier(catalog.name(), identifier()));
     }

@@ -1,6 +1,6 @@
 package dev.lakerail.spark.sql;
 
-import dev.lakerail.common.GuardError;
+import dev.lakerail.common.ErrorCode;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.stream.IntStream;
@@ -136,7 +136,7 @@ final class TokenCursor {
   }
 
   RuntimeException invalid(String why) {
-    return GuardError.INVALID_STATEMENT.exception(
+    return ErrorCode.INVALID_STATEMENT.exception(
         "Cannot parse the statement: %s. Nothing was changed. Its form is: %s", why, form);
   }
 

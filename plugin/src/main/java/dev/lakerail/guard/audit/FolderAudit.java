@@ -82,9 +82,10 @@ final class FolderAudit {
     try {
       folders = TableFolder.under(io, namespaceFolder, progress);
     } catch (RuntimeException e) {
+      Parallel.checkCancelled();
       unreadable(
           "folder " + namespaceFolder,
-          "it can't be listed with the caller's own storage access (" + Text.cause(e) + ")");
+          "it can't be listed with the caller's own storage access (" + Text.clause(e) + ")");
       return;
     }
     for (TableFolder folder : folders) {

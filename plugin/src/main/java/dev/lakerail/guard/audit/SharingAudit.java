@@ -211,9 +211,10 @@ final class SharingAudit {
             }
           });
     } catch (RuntimeException e) {
+      Parallel.checkCancelled();
       findings.accept(
           Finding.unreadable(
-              new ScanFailure("the files of " + table.describe(names), Text.cause(e))));
+              new ScanFailure("the files of " + table.describe(names), Text.clause(e))));
     }
     return files;
   }

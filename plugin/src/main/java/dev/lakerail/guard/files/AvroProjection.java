@@ -3,6 +3,7 @@ package dev.lakerail.guard.files;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.lakerail.common.JvmCaches;
+import dev.lakerail.common.Parallel;
 import dev.lakerail.common.Text;
 import java.io.BufferedInputStream;
 import java.io.ByteArrayInputStream;
@@ -80,7 +81,8 @@ final class AvroProjection {
       }
       idle.add(reader);
     } catch (IOException e) {
-      throw new UncheckedIOException("Cannot read " + file.location() + ": " + Text.cause(e), e);
+      Parallel.checkCancelled();
+      throw new UncheckedIOException("Cannot read " + file.location() + ": " + Text.clause(e), e);
     }
   }
 

@@ -56,7 +56,8 @@ public final class ManifestRead implements Serializable {
                 }
               });
     } catch (RuntimeException e) {
-      listener.fail(Text.cause(e));
+      Parallel.checkCancelled();
+      listener.fail(Text.clause(e));
       return;
     }
     listener.finish(condition);

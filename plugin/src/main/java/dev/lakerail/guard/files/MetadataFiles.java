@@ -210,8 +210,9 @@ public final class MetadataFiles {
     try {
       return Optional.of(readWhole(io, path));
     } catch (IOException | RuntimeException e) {
+      Parallel.checkCancelled();
       if (io.newInputFile(path).exists()) {
-        throw new IllegalStateException("Cannot read " + path + ": " + Text.cause(e), e);
+        throw new IllegalStateException("Cannot read " + path + ": " + Text.clause(e), e);
       }
       return Optional.empty();
     }

@@ -100,11 +100,12 @@ public final class AbandonedFolders {
           try {
             listed.put(entry.getValue(), TableFolder.under(io, entry.getKey(), objects));
           } catch (RuntimeException e) {
+            Parallel.checkCancelled();
             report.add(
                 names.namespace(entry.getValue().name),
                 isOn() ? Outcome.FAIL : Outcome.SKIP,
                 "abandoned folders can't be looked for with the caller's own storage access ("
-                    + Text.cause(e)
+                    + Text.clause(e)
                     + ")");
           }
         },
@@ -142,7 +143,8 @@ public final class AbandonedFolders {
             try {
               entry.getValue().run();
             } catch (RuntimeException e) {
-              report.add(entry.getKey(), Outcome.FAIL, Text.cause(e));
+              Parallel.checkCancelled();
+              report.add(entry.getKey(), Outcome.FAIL, Text.clause(e));
             }
           });
     } else if (!abandoned.isEmpty()) {
@@ -210,8 +212,9 @@ public final class AbandonedFolders {
         MetadataFiles.metadata(io, newest).ifPresent(facts::metadata);
       }
     } catch (RuntimeException e) {
+      Parallel.checkCancelled();
       facts.damage(
-          "its newest metadata file, which may protect it, can't be read (" + Text.cause(e) + ")");
+          "its newest metadata file, which may protect it, can't be read (" + Text.clause(e) + ")");
     }
   }
 

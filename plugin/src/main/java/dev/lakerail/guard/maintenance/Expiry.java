@@ -1,6 +1,7 @@
 package dev.lakerail.guard.maintenance;
 
-import dev.lakerail.common.GuardError;
+import dev.lakerail.common.ErrorCode;
+import dev.lakerail.common.Parallel;
 import dev.lakerail.common.Text;
 import dev.lakerail.guard.files.MetadataFiles;
 import dev.lakerail.guard.rules.LostRefs;
@@ -103,7 +104,7 @@ final class Expiry {
   }
 
   private static RuntimeException changed(String name, String how) {
-    return GuardError.TABLE_CHANGED.exception(
+    return ErrorCode.TABLE_CHANGED.exception(
         "Cannot clean up %s: another client %s. Nothing was changed. Try again.", name, how);
   }
 
@@ -138,12 +139,13 @@ final class Expiry {
           List.of(new UpdateRequirement.AssertTableUUID(stored.uuid())),
           List.of(new MetadataUpdate.SetProperties(Map.of(LostRefs.PROPERTY, previous))));
     } catch (RuntimeException e) {
+      Parallel.checkCancelled();
       hold =
           " That property could not be set ("
-              + Text.cause(e)
+              + Text.clause(e)
               + "), so act before the next clean-up.";
     }
-    throw GuardError.REF_LOST.exception(
+    throw ErrorCode.REF_LOST.exception(
         "The expiry of %s has removed the tag or branch %s, which another client made just before"
             + " its commit. No file was deleted. %s.%s",
         names.table(table), Text.some(lost), LostRefs.wayBack(names, table, previous), hold);

@@ -1,7 +1,7 @@
 package dev.lakerail.guard.maintenance;
 
 import dev.lakerail.common.AuditLog;
-import dev.lakerail.common.GuardError;
+import dev.lakerail.common.ErrorCode;
 import dev.lakerail.common.Parallel;
 import dev.lakerail.common.Time;
 import dev.lakerail.guard.files.FileKind;
@@ -152,7 +152,7 @@ public final class ProcedureCall implements TableCleanup.Listener {
     } else if (decided.is(Verdict.Action.DEFER)) {
       LOG.warn(
           "{}",
-          GuardError.PURGE_UNCHECKED.message(
+          ErrorCode.PURGE_UNCHECKED.message(
               "%s deletes no file, since %s. VACUUM CATALOG %s deletes them later, if it can read"
                   + " the whole catalog.",
               subject, decided.reason, names.catalog()));
@@ -161,7 +161,7 @@ public final class ProcedureCall implements TableCleanup.Listener {
     }
     if (deletion != null) {
       if (!deletion.isComplete()) {
-        throw GuardError.PURGE_INCOMPLETE.exception(
+        throw ErrorCode.PURGE_INCOMPLETE.exception(
             "%s could not delete all of its files: %s. The table is sound. Remove the cause; VACUUM"
                 + " or remove_orphan_files then deletes the rest.",
             subject, deletion.describeFailure());

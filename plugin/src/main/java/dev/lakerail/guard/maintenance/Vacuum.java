@@ -1,7 +1,7 @@
 package dev.lakerail.guard.maintenance;
 
 import dev.lakerail.common.AuditLog;
-import dev.lakerail.common.GuardError;
+import dev.lakerail.common.ErrorCode;
 import dev.lakerail.common.Parallel;
 import dev.lakerail.common.Progress;
 import dev.lakerail.common.Text;
@@ -88,7 +88,7 @@ public final class Vacuum {
       Sweep sweep,
       AbandonedFolders folders) {
     if (retain != null && retain.compareTo(SHORTEST_CATALOG_RETENTION) < 0) {
-      throw GuardError.INVALID_STATEMENT.exception(
+      throw ErrorCode.INVALID_STATEMENT.exception(
           "Cannot vacuum catalog %s with RETAIN under one day: running queries could lose their"
               + " files, and no accident could be undone. Nothing was changed. Give a day or more,"
               + " or use VACUUM TABLE for one table.",
@@ -182,15 +182,18 @@ public final class Vacuum {
     } catch (NoSuchTableException | NoSuchNamespaceException e) {
       rows.add(Outcome.SKIP, "another client has dropped it meanwhile");
     } catch (ForbiddenException e) {
-      rows.add(Outcome.SKIP, "the caller may not change it: " + Text.cause(e));
+      Parallel.checkCancelled();
+      rows.add(Outcome.SKIP, "the caller may not change it: " + Text.clause(e));
     } catch (BadRequestException e) {
+      Parallel.checkCancelled();
       boolean bigQuerys = service.warehouse().isBigQuery();
       rows.add(
           bigQuerys ? Outcome.SKIP : Outcome.FAIL,
           (bigQuerys ? "it accepts no commits, so it may be one of BigQuery's own tables: " : "")
-              + Text.cause(e));
+              + Text.clause(e));
     } catch (RuntimeException e) {
-      rows.add(Outcome.FAIL, Text.cause(e));
+      Parallel.checkCancelled();
+      rows.add(Outcome.FAIL, Text.clause(e));
     }
     return Optional.empty();
   }
@@ -206,7 +209,8 @@ public final class Vacuum {
           .filter(why -> !scan.hasFailed())
           .ifPresent(why -> rows.add(Outcome.FAIL, why));
     } catch (RuntimeException e) {
-      rows.add(Outcome.FAIL, Text.cause(e));
+      Parallel.checkCancelled();
+      rows.add(Outcome.FAIL, Text.clause(e));
     }
   }
 

@@ -1,6 +1,6 @@
 package dev.lakerail.guard.maintenance;
 
-import dev.lakerail.common.GuardError;
+import dev.lakerail.common.ErrorCode;
 import dev.lakerail.common.Text;
 import dev.lakerail.guard.files.Tally;
 import dev.lakerail.guard.purge.Deletion;
@@ -134,7 +134,7 @@ final class VacuumReport {
     List<String> failures = lines(Outcome.FAIL);
     List<String> warnings = lines(Outcome.WARN);
     if (!failures.isEmpty()) {
-      throw GuardError.VACUUM_INCOMPLETE.exception(
+      throw ErrorCode.VACUUM_INCOMPLETE.exception(
           "VACUUM deleted %s, and could not do the rest. Remove each cause, and run it again. %s"
               + " failed:%s%s",
           Text.count(deletedFiles(), "file"),

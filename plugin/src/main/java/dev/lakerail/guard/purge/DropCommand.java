@@ -1,7 +1,7 @@
 package dev.lakerail.guard.purge;
 
 import dev.lakerail.common.AuditLog;
-import dev.lakerail.common.GuardError;
+import dev.lakerail.common.ErrorCode;
 import dev.lakerail.common.Time;
 import dev.lakerail.guard.rules.DeletionRules;
 import dev.lakerail.guard.rules.FileRow;
@@ -141,7 +141,7 @@ public final class DropCommand {
   }
 
   private static RuntimeException changed(String name, String how) {
-    return GuardError.TABLE_CHANGED.exception(
+    return ErrorCode.TABLE_CHANGED.exception(
         "Cannot drop %s: %s. Nothing was changed. Stop the writer, make sure that this is the table"
             + " that you mean, and drop again.",
         name, how);

@@ -1,7 +1,7 @@
 package dev.lakerail.guard.purge;
 
 import dev.lakerail.common.AuditLog;
-import dev.lakerail.common.GuardError;
+import dev.lakerail.common.ErrorCode;
 import dev.lakerail.common.Parallel;
 import dev.lakerail.common.Progress;
 import dev.lakerail.common.Text;
@@ -185,7 +185,7 @@ public final class DropExecutor {
         cause ->
             LOG.warn(
                 "{}",
-                GuardError.TRASH_UNAVAILABLE.message(
+                ErrorCode.TRASH_UNAVAILABLE.message(
                     "Dropping %s without a record, so UNDROP and the sweep won't know of it: %s."
                         + " Its metadata file is %s.",
                     name, cause, String.valueOf(target.metadataLocation()))));
@@ -207,7 +207,7 @@ public final class DropExecutor {
     if (verdict.is(Action.DEFER)) {
       LOG.warn(
           "{}",
-          GuardError.PURGE_UNCHECKED.message(
+          ErrorCode.PURGE_UNCHECKED.message(
               "Dropped %s but deleted none of its files, since %s. %s",
               name, verdict.reason, howToFinish()));
     } else if (verdict.is(Action.KEEP_FILES) && !verdict.reason.isEmpty()) {
@@ -222,12 +222,13 @@ public final class DropExecutor {
     try {
       undisturbed = record.claimForPurge(outcome == DropRequest.Outcome.DROPPED);
     } catch (RuntimeException e) {
-      throw GuardError.PURGE_INCOMPLETE.exception(
+      Parallel.checkCancelled();
+      throw ErrorCode.PURGE_INCOMPLETE.exception(
           e,
           "Dropped %s, but deleted none of its files, since its trash records can't be read or"
               + " updated (%s). %s",
           name,
-          Text.cause(e),
+          Text.clause(e),
           howToFinish());
     }
     target.facts.namespace(record.namespaceProperties());
@@ -243,7 +244,7 @@ public final class DropExecutor {
     Plan plan = verdict.plan;
     if (!verdict.is(Action.DELETE) || plan == null) {
       deferIfWhole(true);
-      throw GuardError.PURGE_INCOMPLETE.exception(
+      throw ErrorCode.PURGE_INCOMPLETE.exception(
           "Dropped %s, but deleted none of its files, since another client changed the catalog as"
               + " it was dropped. %s The check now says: %s",
           name, howToFinish(), verdict.reason.replace(" Nothing was changed.", ""));
@@ -257,7 +258,7 @@ public final class DropExecutor {
     }
     if (!deletion.isComplete()) {
       deferIfWhole(deletion.wasDeniedThroughout());
-      throw GuardError.PURGE_INCOMPLETE.exception(
+      throw ErrorCode.PURGE_INCOMPLETE.exception(
           "Dropped %s, but could not delete all of its files: %s. %s",
           name, deletion.describeFailure(), howToFinish());
     }

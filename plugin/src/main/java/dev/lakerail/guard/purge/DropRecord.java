@@ -1,5 +1,6 @@
 package dev.lakerail.guard.purge;
 
+import dev.lakerail.common.Parallel;
 import dev.lakerail.common.Text;
 import dev.lakerail.guard.trash.NamespaceState;
 import dev.lakerail.guard.trash.Trash;
@@ -60,8 +61,9 @@ final class DropRecord {
         | BadRequestException
         | UnsupportedOperationException
         | IllegalArgumentException e) {
+      Parallel.checkCancelled();
       record = null;
-      whyNone = Text.cause(e);
+      whyNone = Text.clause(e);
     }
   }
 

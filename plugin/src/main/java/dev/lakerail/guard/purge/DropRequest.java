@@ -1,6 +1,6 @@
 package dev.lakerail.guard.purge;
 
-import dev.lakerail.common.GuardError;
+import dev.lakerail.common.ErrorCode;
 import dev.lakerail.common.Parallel;
 import dev.lakerail.names.Names;
 import dev.lakerail.service.Service;
@@ -63,7 +63,7 @@ final class DropRequest {
       return wasUnanswered ? Outcome.UNKNOWN : Outcome.DROPPED_BY_OTHER;
     }
     unanswered = wasUnanswered;
-    throw GuardError.TABLE_CHANGED.exception(
+    throw ErrorCode.TABLE_CHANGED.exception(
         "Cannot drop %s: the service says that there is no such table, yet loads it. No file was"
             + " deleted. Drop it again, and if this happens again, run CHECK CATALOG %s.",
         names.table(table), names.catalog());

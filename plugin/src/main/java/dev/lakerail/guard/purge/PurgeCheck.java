@@ -131,7 +131,8 @@ public final class PurgeCheck {
     try {
       facts.files(Parallel.join(files));
     } catch (RuntimeException e) {
-      facts.whyFilesUnknown("its own files can't be read (" + Text.cause(e) + ")");
+      Parallel.checkCancelled();
+      facts.whyFilesUnknown("its own files can't be read (" + Text.clause(e) + ")");
     }
   }
 }

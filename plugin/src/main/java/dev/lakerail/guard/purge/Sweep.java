@@ -168,7 +168,8 @@ public final class Sweep {
         }
       }
     } catch (RuntimeException e) {
-      String why = "its record can't be updated (" + Text.cause(e) + ")";
+      Parallel.checkCancelled();
+      String why = "its record can't be updated (" + Text.clause(e) + ")";
       group.forEach(entry -> entry.verdict = Verdict.of(Verdict.Action.DEFER, why, null));
     }
   }

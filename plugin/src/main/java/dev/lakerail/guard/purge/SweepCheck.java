@@ -1,5 +1,6 @@
 package dev.lakerail.guard.purge;
 
+import dev.lakerail.common.Parallel;
 import dev.lakerail.common.Text;
 import dev.lakerail.common.Time;
 import dev.lakerail.guard.files.MetadataFiles;
@@ -86,9 +87,10 @@ public final class SweepCheck {
         }
       }
     } catch (RuntimeException e) {
+      Parallel.checkCancelled();
       entry.recordFacts.metadata = RecordFacts.Metadata.UNREAD;
       entry.facts.whyFilesUnknown(
-          "its files can't be read with the caller's own storage access (" + Text.cause(e) + ")");
+          "its files can't be read with the caller's own storage access (" + Text.clause(e) + ")");
     }
     if (scope(entry) == Scope.NONE) {
       entry.verdict = DeletionRules.decide(Operation.SWEEP, entry.facts, policy, time.now());

@@ -1,7 +1,7 @@
 package dev.lakerail.guard.purge;
 
 import dev.lakerail.common.AuditLog;
-import dev.lakerail.common.GuardError;
+import dev.lakerail.common.ErrorCode;
 import dev.lakerail.guard.references.ScanResult;
 import dev.lakerail.guard.rules.CheckResult;
 import dev.lakerail.guard.rules.Facts;
@@ -92,13 +92,13 @@ public final class SweepEntry {
     String drop = record.nameIn(names);
     if (deletion != null && !deletion.isComplete()) {
       return Optional.of(
-          GuardError.PURGE_INCOMPLETE.exception(
+          ErrorCode.PURGE_INCOMPLETE.exception(
               "Could not delete all the files of dropped table %1$s: %2$s. Remove the cause, then"
                   + " run PURGE DROPPED TABLE %1$s.",
               drop, deletion.describeFailure()));
     } else if (verdict != null && verdict.is(Verdict.Action.DEFER)) {
       return Optional.of(
-          GuardError.PURGE_UNCHECKED.exception(
+          ErrorCode.PURGE_UNCHECKED.exception(
               "Cannot purge dropped table %1$s now, since %2$s. No file was deleted. Remove that"
                   + " cause, then run PURGE DROPPED TABLE %1$s.",
               drop, verdict.reason));

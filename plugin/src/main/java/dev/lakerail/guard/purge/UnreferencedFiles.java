@@ -1,5 +1,6 @@
 package dev.lakerail.guard.purge;
 
+import dev.lakerail.common.Parallel;
 import dev.lakerail.common.Text;
 import dev.lakerail.guard.files.FolderListing;
 import dev.lakerail.guard.files.StoragePaths;
@@ -36,7 +37,8 @@ final class UnreferencedFiles {
             return others.incrementAndGet() < MOST_LISTED;
           });
     } catch (RuntimeException e) {
-      String why = "any strays: the location can't be listed (" + Text.cause(e) + ")";
+      Parallel.checkCancelled();
+      String why = "any strays: the location can't be listed (" + Text.clause(e) + ")";
       return List.of(FileRow.whole(FileRow.Outcome.KEEP, why));
     }
     String reason =

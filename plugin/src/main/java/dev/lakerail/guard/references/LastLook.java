@@ -70,7 +70,8 @@ final class LastLook {
               }
             }
           } catch (RuntimeException e) {
-            failures.addTable(table.table, Text.cause(e));
+            Parallel.checkCancelled();
+            failures.addTable(table.table, Text.clause(e));
           }
         });
     folderReader.read(found.keySet());

@@ -1,5 +1,6 @@
 package dev.lakerail.guard.references;
 
+import dev.lakerail.common.Parallel;
 import dev.lakerail.common.Text;
 import dev.lakerail.guard.files.RegistrationMarker;
 import dev.lakerail.guard.rules.Facts;
@@ -49,8 +50,9 @@ public final class OwnerCheck {
           ? facts.namespaceFolders(folders)
           : facts.whyOwnerUnknown(ScanFailure.describe(namespaces.failures()));
     } catch (RuntimeException e) {
+      Parallel.checkCancelled();
       return facts.whyOwnerUnknown(
-          "the catalog's namespaces can't be listed (" + Text.cause(e) + ")");
+          "the catalog's namespaces can't be listed (" + Text.clause(e) + ")");
     }
   }
 
@@ -64,9 +66,10 @@ public final class OwnerCheck {
   }
 
   public static Facts unlisted(Facts facts, RuntimeException failure) {
+    Parallel.checkCancelled();
     return facts.whyOwnerUnknown(
         "its folder can't be listed to see whether another catalog uses it ("
-            + Text.cause(failure)
+            + Text.clause(failure)
             + ")");
   }
 

@@ -87,7 +87,8 @@ public final class ReferenceCheck {
           claims.addAll(claimsOnFiles(other, storage));
         }
       } catch (RuntimeException e) {
-        String cause = Text.cause(e);
+        Parallel.checkCancelled();
+        String cause = Text.clause(e);
         // Only a denial lets a record stand in for the manifests, since any other failure may pass.
         // Nor can a record that names a parent folder tell which files are shared.
         if (other.isLive()

@@ -90,7 +90,8 @@ final class ReferencedFolderReader {
         table.damagedFile = list.path;
       }
     } catch (RuntimeException e) {
-      table.failure = Text.cause(e);
+      Parallel.checkCancelled();
+      table.failure = Text.clause(e);
     }
   }
 

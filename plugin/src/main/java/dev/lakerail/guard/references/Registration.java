@@ -1,6 +1,6 @@
 package dev.lakerail.guard.references;
 
-import dev.lakerail.common.GuardError;
+import dev.lakerail.common.ErrorCode;
 import dev.lakerail.common.Parallel;
 import dev.lakerail.common.Text;
 import dev.lakerail.guard.files.RegistrationMarker;
@@ -103,7 +103,7 @@ public final class Registration {
             why ->
                 LOG.warn(
                     "{}",
-                    GuardError.NOT_OWN_FOLDER.message(
+                    ErrorCode.NOT_OWN_FOLDER.message(
                         "Registered %s, but this catalog will delete none of its files: %s.",
                         name, why)));
     String marker = RegistrationMarker.path(facts.folder(), service.catalogId(), table);
@@ -111,12 +111,13 @@ public final class Registration {
       RegistrationMarker.write(
           loaded.io(), marker, "table " + table + " of " + service.warehouse());
     } catch (RuntimeException e) {
+      Parallel.checkCancelled();
       LOG.warn(
           "The catalog that {} comes from may delete files that it reads, because the marker {}"
               + " can't be written: {}.",
           name,
           marker,
-          Text.cause(e));
+          Text.clause(e));
     }
   }
 
@@ -127,7 +128,7 @@ public final class Registration {
             .flatMap(state -> state.matching(isOfTable.and(TrashRecord::isBeingPurged)).stream())
             .findFirst();
     if (purge.isPresent()) {
-      throw GuardError.UNDROP_PURGING.exception(
+      throw ErrorCode.UNDROP_PURGING.exception(
           "Cannot register %s: dropped table %s is being purged, or its purge was interrupted, so"
               + " files may be missing. The table is not registered. UNDROP TABLE %s FROM STORAGE"
               + " brings back the table and its files.",

@@ -102,7 +102,8 @@ final class ScopeLister {
     } catch (TooLargeException e) {
       throw e;
     } catch (RuntimeException e) {
-      return Optional.of(Text.cause(e));
+      Parallel.checkCancelled();
+      return Optional.of(Text.clause(e));
     }
   }
 

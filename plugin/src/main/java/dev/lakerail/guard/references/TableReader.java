@@ -85,7 +85,8 @@ final class TableReader {
           .visit(table, loaded)
           .or(() -> Optional.of(new ReferencedFolders(table, loaded)));
     } catch (RuntimeException e) {
-      fail(table, Text.cause(e));
+      Parallel.checkCancelled();
+      fail(table, Text.clause(e));
       return Optional.empty();
     }
   }

@@ -41,7 +41,8 @@ final class TrashReader {
           } catch (NoSuchNamespaceException e) {
             states.remove(namespace);
           } catch (RuntimeException e) {
-            failures.addNamespace(namespace, Text.cause(e));
+            Parallel.checkCancelled();
+            failures.addNamespace(namespace, Text.clause(e));
           }
         });
     return List.copyOf(unseen);

@@ -1,7 +1,6 @@
 package dev.lakerail.guard.restore;
 
-import dev.lakerail.common.GuardError;
-import dev.lakerail.common.RecoveryError;
+import dev.lakerail.common.ErrorCode;
 import dev.lakerail.guard.files.MetadataFiles;
 import dev.lakerail.guard.trash.TrashRecord;
 import dev.lakerail.names.Names;
@@ -33,14 +32,14 @@ public final class DroppedTable extends BaseTable {
             ? null
             : MetadataFiles.metadata(io, record.metadataLocation()).orElse(null);
     if (metadata == null) {
-      throw RecoveryError.TABLE_UNREADABLE.exception(
+      throw ErrorCode.TABLE_UNREADABLE.exception(
           "Cannot read dropped table %1$s: %2$s. UNDROP TABLE %1$s FROM STORAGE WITH ID %3$s brings"
               + " it back while the bucket keeps its deleted files.",
           table,
           record.isBeingPurged() ? "it is half purged" : "its metadata file is gone",
           Names.literal(record.id()));
     } else if (!metadata.uuid().equals(record.uuid())) {
-      throw GuardError.RECORD_MISMATCH.exception(
+      throw ErrorCode.RECORD_MISMATCH.exception(
           "Cannot read dropped table %s: its record points to the metadata file of another table.",
           table);
     }
@@ -49,7 +48,7 @@ public final class DroppedTable extends BaseTable {
   }
 
   public static RuntimeException readOnly(String name) {
-    return RecoveryError.DROPPED_READ_ONLY.exception(
+    return ErrorCode.DROPPED_READ_ONLY.exception(
         "Cannot change %s: that name only reads a table in the trash. Nothing was changed. Run"
             + " UNDROP TABLE to change the table, or PURGE DROPPED TABLE to delete it.",
         name);

@@ -1,8 +1,8 @@
 package dev.lakerail.guard.restore;
 
+import dev.lakerail.common.ErrorCode;
 import dev.lakerail.common.Parallel;
 import dev.lakerail.common.Progress;
-import dev.lakerail.common.RecoveryError;
 import dev.lakerail.common.Text;
 import dev.lakerail.guard.files.MetadataFiles;
 import dev.lakerail.guard.files.StoragePaths;
@@ -201,7 +201,7 @@ public final class FileRecovery {
     void requireReadable(String action, String advice) {
       SortedSet<String> missing = check.missingFrom(metadata.currentSnapshot());
       if (!missing.isEmpty()) {
-        throw RecoveryError.TABLE_UNREADABLE.exception(
+        throw ErrorCode.TABLE_UNREADABLE.exception(
             "Cannot %s: its current snapshot lacks %s, which the bucket does not have as"
                 + " soft-deleted objects either. %s %s %s",
             action,

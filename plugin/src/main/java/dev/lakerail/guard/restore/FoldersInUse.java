@@ -115,7 +115,8 @@ public final class FoldersInUse {
                 .ifPresentOrElse(
                     loaded -> add(table, loaded.metadata()), () -> unloadable.add(table));
           } catch (ForbiddenException | BadRequestException | ServiceFailureException e) {
-            LOG.info("Cannot load {} to find its folder: {}", names.table(table), Text.cause(e));
+            Parallel.checkCancelled();
+            LOG.info("Cannot load {} to find its folder: {}", names.table(table), Text.clause(e));
             unloadable.add(table);
           }
         });

@@ -1,6 +1,6 @@
 package dev.lakerail.guard.restore;
 
-import dev.lakerail.common.RecoveryError;
+import dev.lakerail.common.ErrorCode;
 import dev.lakerail.common.Text;
 import dev.lakerail.guard.files.StoragePaths;
 import dev.lakerail.names.Names;
@@ -193,7 +193,7 @@ final class History {
     while (first > 0 && isRestorable(commits.get(first - 1))) {
       first--;
     }
-    return RecoveryError.NOT_IN_HISTORY.exception(
+    return ErrorCode.NOT_IN_HISTORY.exception(
         "Cannot restore %1$s to %2$s: %3$s. Nothing was changed. It can be restored to any time"
             + " from '%4$s' until now. DESCRIBE HISTORY %1$s lists each state and its version.",
         table, what, why, format(commits.get(first).at));

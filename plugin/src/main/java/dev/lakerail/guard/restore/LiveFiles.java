@@ -43,7 +43,8 @@ final class LiveFiles {
       new SoftDeletes(io).listLivePaths(folder, path -> names.add(path.substring(folder.length())));
       return names;
     } catch (RuntimeException e) {
-      LOG.info("Cannot list {}, so each file is looked up by itself: {}", folder, Text.cause(e));
+      Parallel.checkCancelled();
+      LOG.info("Cannot list {}, so each file is looked up by itself: {}", folder, Text.clause(e));
       return null;
     }
   }

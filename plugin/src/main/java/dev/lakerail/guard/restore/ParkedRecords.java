@@ -1,6 +1,6 @@
 package dev.lakerail.guard.restore;
 
-import dev.lakerail.common.RecoveryError;
+import dev.lakerail.common.ErrorCode;
 import dev.lakerail.guard.trash.NamespaceState;
 import dev.lakerail.guard.trash.TrashRecord;
 import dev.lakerail.service.Service;
@@ -65,7 +65,7 @@ final class ParkedRecords {
     List<TrashRecord> pending = pendingIn(namespace);
     for (int attempt = 0; !pending.isEmpty(); attempt++) {
       if (attempt == ATTEMPTS) {
-        throw RecoveryError.RECOVERY_INCOMPLETE.exception(
+        throw ErrorCode.RECOVERY_INCOMPLETE.exception(
             "Cannot recover the table in %s: a sweep keeps taking up its purge. No file was brought"
                 + " back. Let the sweep finish, and run the statement again.",
             folder);

@@ -1,8 +1,8 @@
 package dev.lakerail.guard.restore;
 
 import dev.lakerail.common.AuditLog;
+import dev.lakerail.common.ErrorCode;
 import dev.lakerail.common.Parallel;
-import dev.lakerail.common.RecoveryError;
 import dev.lakerail.common.Text;
 import dev.lakerail.guard.files.MetadataFiles;
 import dev.lakerail.guard.files.StoragePaths;
@@ -70,7 +70,7 @@ public final class StateRestore {
 
   static RuntimeException missing(Service service, Names names, TableIdentifier table) {
     if (Listings.has(service, table)) {
-      return RecoveryError.TABLE_UNREADABLE.exception(
+      return ErrorCode.TABLE_UNREADABLE.exception(
           "Table %1$s is listed, but its metadata file is missing. Nothing was changed. RESTORE"
               + " TABLE %1$s FROM STORAGE brings it back while the bucket keeps its deleted files.",
           names.table(table));
@@ -89,7 +89,8 @@ public final class StateRestore {
     try {
       return MetadataFiles.metadata(io, file).map(TableState::of);
     } catch (UncheckedIOException | IllegalArgumentException e) {
-      LOG.warn("The history of {} leaves out {}, which is damaged: {}", name, file, Text.cause(e));
+      Parallel.checkCancelled();
+      LOG.warn("The history of {} leaves out {}, which is damaged: {}", name, file, Text.clause(e));
       return Optional.empty();
     }
   }
@@ -156,7 +157,7 @@ public final class StateRestore {
         new FileCheck(io, new LiveFiles(io, folder), List.of(snapshot), UnaryOperator.identity())
             .missingFrom(snapshot);
     if (!missing.isEmpty()) {
-      throw RecoveryError.TABLE_UNREADABLE.exception(
+      throw ErrorCode.TABLE_UNREADABLE.exception(
           "Cannot restore %s to snapshot %d: it lacks %s. Nothing was changed. %s",
           name, snapshot.snapshotId(), Report.files(missing), adviceOn(missing));
     }
@@ -189,13 +190,14 @@ public final class StateRestore {
     try {
       return new RestoreCommit(current, target, writtenSpecId);
     } catch (ValidationException | IllegalArgumentException e) {
-      throw RecoveryError.RESTORE_REFUSED.exception(
+      Parallel.checkCancelled();
+      throw ErrorCode.RESTORE_REFUSED.exception(
           e,
           "Cannot restore %1$s: Iceberg does not allow that state in the table now (%2$s). Nothing"
               + " was changed. Copy the rows into a new table with SELECT * FROM %1$s VERSION AS OF"
               + " %3$s.",
           name,
-          Text.cause(e),
+          Text.clause(e),
           Objects.toString(target.snapshotId(), "a snapshot"));
     }
   }
@@ -213,7 +215,7 @@ public final class StateRestore {
         throw e;
       } else if (!now.uuid().equals(current.uuid())
           || !TableState.of(now).isSameAs(commit.result())) {
-        throw RecoveryError.RESTORE_CONFLICT.exception(
+        throw ErrorCode.RESTORE_CONFLICT.exception(
             e,
             "Cannot restore %1$s: another commit changed the table meanwhile. %2$s Look at it with"
                 + " DESCRIBE HISTORY %1$s, and run the statement again if it should be undone too.",

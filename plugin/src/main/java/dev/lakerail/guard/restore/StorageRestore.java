@@ -1,7 +1,7 @@
 package dev.lakerail.guard.restore;
 
 import dev.lakerail.common.AuditLog;
-import dev.lakerail.common.RecoveryError;
+import dev.lakerail.common.ErrorCode;
 import dev.lakerail.common.Text;
 import dev.lakerail.guard.files.StoragePaths;
 import dev.lakerail.guard.files.Tally;
@@ -94,13 +94,13 @@ public final class StorageRestore {
       } else if (!Listings.has(service, table)) {
         return Optional.empty();
       } else if (files.metadata(metadataLocation).isEmpty()) {
-        throw RecoveryError.TABLE_UNREADABLE.exception(
+        throw ErrorCode.TABLE_UNREADABLE.exception(
             "Cannot load %s: its metadata file %s is gone, and the bucket does not have it as a"
                 + " soft-deleted object. Only a backup can bring it back.",
             name, metadataLocation);
       }
     }
-    throw RecoveryError.RECOVERY_INCOMPLETE.exception(
+    throw ErrorCode.RECOVERY_INCOMPLETE.exception(
         "Cannot finish the recovery of %1$s: its files keep going missing, or it still does not"
             + " load. Stop whatever deletes them, and run RESTORE TABLE %1$s FROM STORAGE.",
         name);
@@ -130,7 +130,7 @@ public final class StorageRestore {
     List<Candidate> candidates = found.isEmpty() ? search.anywhere(namespace, table.name()) : found;
     Optional<Candidate> newest = Candidates.newest(candidates);
     if (newest.isEmpty() && !candidates.isEmpty()) {
-      throw RecoveryError.AMBIGUOUS_RECOVERY.exception(
+      throw ErrorCode.AMBIGUOUS_RECOVERY.exception(
           "Cannot tell which metadata file %1$s lacks: %2$s. Nothing was changed. Run DROP TABLE"
               + " %1$s, then UNDROP TABLE %1$s FROM STORAGE WITH ID and one of these ids.",
           name, Candidates.list(candidates));
@@ -140,7 +140,7 @@ public final class StorageRestore {
         .map(candidate -> candidate.metadataLocation)
         .orElseThrow(
             () ->
-                RecoveryError.TABLE_UNREADABLE.exception(
+                ErrorCode.TABLE_UNREADABLE.exception(
                     "Cannot restore the files of %1$s: its metadata file is missing, and is not"
                         + " among the soft-deleted objects under its name. Nothing was changed."
                         + " %2$s If the table once had another name, run DROP TABLE %1$s, and look"

@@ -1,6 +1,6 @@
 package dev.lakerail.guard.restore;
 
-import dev.lakerail.common.RecoveryError;
+import dev.lakerail.common.ErrorCode;
 import dev.lakerail.guard.trash.NamespaceState;
 import dev.lakerail.names.Names;
 import dev.lakerail.storage.ListedObject;
@@ -120,7 +120,7 @@ public final class StorageSearch {
 
   private String folderOf(NamespaceState namespace) {
     if (!isSearchable(namespace)) {
-      throw RecoveryError.RECOVERY_UNSUPPORTED.exception(
+      throw ErrorCode.RECOVERY_UNSUPPORTED.exception(
           "Cannot look for the tables of %s in storage: the namespace has no gs:// location."
               + " Nothing was changed.",
           names.namespace(namespace.name));

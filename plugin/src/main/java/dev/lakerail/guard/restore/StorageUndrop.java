@@ -1,9 +1,8 @@
 package dev.lakerail.guard.restore;
 
 import dev.lakerail.common.AuditLog;
-import dev.lakerail.common.GuardError;
+import dev.lakerail.common.ErrorCode;
 import dev.lakerail.common.Parallel;
-import dev.lakerail.common.RecoveryError;
 import dev.lakerail.common.Text;
 import dev.lakerail.common.Time;
 import dev.lakerail.connect.LakerailException;
@@ -140,7 +139,7 @@ public final class StorageUndrop {
       throw Parallel.cancelled();
     }
     if (failure != null) {
-      throw RecoveryError.RECOVERY_DENIED.exception(
+      throw ErrorCode.RECOVERY_DENIED.exception(
           "Cannot %s: a marker lets VACUUM delete its files, and can't be removed (%s). Nothing was"
               + " changed. That needs storage.objects.delete, which roles/storage.objectUser has.",
           action, failure);
@@ -161,8 +160,8 @@ public final class StorageUndrop {
     } catch (LakerailException e) {
       // After any other failure a restore may have landed unseen, and must be kept from the sweep.
       boolean refused =
-          e.code().equals(RecoveryError.RECOVERY_DENIED.name())
-              || e.code().equals(RecoveryError.TABLE_UNREADABLE.name());
+          e.code().equals(ErrorCode.RECOVERY_DENIED.name())
+              || e.code().equals(ErrorCode.TABLE_UNREADABLE.name());
       if (refused && files.restored().count() == 0) {
         records.putBack();
       }
@@ -176,7 +175,7 @@ public final class StorageUndrop {
         .map(this::verified)
         .orElseThrow(
             () ->
-                RecoveryError.TABLE_UNREADABLE.exception(
+                ErrorCode.TABLE_UNREADABLE.exception(
                     "Cannot %s: Cloud Storage has just erased its metadata file %s. Only a backup"
                         + " can bring it back.",
                     action, candidate.metadataLocation));
@@ -185,7 +184,7 @@ public final class StorageUndrop {
   /** A copy of a table's folder still names the files of the original. */
   private TableMetadata verified(TableMetadata metadata) {
     if (!StoragePaths.folder(metadata.location()).equals(candidate.folder)) {
-      throw RecoveryError.NOT_IN_STORAGE.exception(
+      throw ErrorCode.NOT_IN_STORAGE.exception(
           "Cannot %s: %s is a copy of the metadata of the table in %s. Nothing was registered. Copy"
               + " the files back there, and recover that table.",
           action, candidate.metadataLocation, metadata.location());
@@ -200,7 +199,7 @@ public final class StorageUndrop {
       throw new ForbiddenException(
           e,
           "%s",
-          GuardError.UNDROP_DENIED.message(
+          ErrorCode.UNDROP_DENIED.message(
               "Cannot %s: registering it needs the permission biglake.tables.register, which"
                   + " roles/biglake.admin has and roles/biglake.editor lacks. %s",
               action, putInTrash(pass, "Have an admin run", !choice.as.equals(choice.table))));
@@ -208,18 +207,19 @@ public final class StorageUndrop {
         | BadRequestException
         | IllegalArgumentException
         | NoSuchNamespaceException e) {
+      Parallel.checkCancelled();
       // A register that was sent twice, or a second recovery, meets the table itself.
       if (service
           .tryLoad(choice.as)
           .filter(live -> live.metadata().uuid().equals(pass.metadata.uuid()))
           .isEmpty()) {
-        throw GuardError.UNDROP_REFUSED.exception(
+        throw ErrorCode.UNDROP_REFUSED.exception(
             e,
             "Cannot %s as %s: the service refuses (%s). A gs:// catalog takes a table back only"
                 + " under its old name. %s",
             action,
             names.table(choice.as),
-            Text.cause(e),
+            Text.clause(e),
             putInTrash(pass, "Make sure that its old name is free, and run", false));
       }
     }
@@ -243,7 +243,8 @@ public final class StorageUndrop {
       records.replaceWith(record);
       recorded = trash.readBack(record).hasId(record);
     } catch (RuntimeException e) {
-      problem = Text.cause(e);
+      Parallel.checkCancelled();
+      problem = Text.clause(e);
     }
     if (!recorded) {
       return String.format(

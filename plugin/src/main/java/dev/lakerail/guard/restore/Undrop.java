@@ -1,7 +1,7 @@
 package dev.lakerail.guard.restore;
 
 import dev.lakerail.common.AuditLog;
-import dev.lakerail.common.GuardError;
+import dev.lakerail.common.ErrorCode;
 import dev.lakerail.common.Parallel;
 import dev.lakerail.common.Text;
 import dev.lakerail.guard.files.FolderListing;
@@ -96,14 +96,14 @@ public final class Undrop {
         state.matching(other -> other.isOfSameTable(record) && other.isBeingPurged()).stream()
             .findFirst();
     if (purge.isPresent()) {
-      throw GuardError.UNDROP_PURGING.exception(
+      throw ErrorCode.UNDROP_PURGING.exception(
           "Cannot undrop %s: it is being purged, or its purge was interrupted, so files may be"
               + " missing. Nothing was changed. UNDROP TABLE %s FROM STORAGE brings back the table"
               + " and its files. PURGE DROPPED TABLE %s finishes the purge instead.",
           drop, names.table(record.table()), purge.get().nameIn(names));
     }
     if (!state.hasId(record)) {
-      throw GuardError.UNDROP_PURGING.exception(
+      throw ErrorCode.UNDROP_PURGING.exception(
           "Cannot undrop %s: another client has just purged or restored it. Nothing was changed. If"
               + " it was purged, UNDROP TABLE %s FROM STORAGE may bring it back.",
           drop, names.table(record.table()));
@@ -115,7 +115,7 @@ public final class Undrop {
         .tryLoad(record.table())
         .filter(live -> record.isContinuedBy(live.metadata()))
         .isPresent()) {
-      throw GuardError.RECORD_MISMATCH.exception(
+      throw ErrorCode.RECORD_MISMATCH.exception(
           "Cannot undrop %s: that table is live, since its drop never took effect or another client"
               + " has registered it. Nothing was changed. Use the table as it is; its next drop"
               + " clears the record.",
@@ -131,7 +131,7 @@ public final class Undrop {
       throw new ForbiddenException(
           e,
           "%s",
-          GuardError.UNDROP_DENIED.message(
+          ErrorCode.UNDROP_DENIED.message(
               "Cannot undrop %s: that needs the permission biglake.tables.register, which"
                   + " roles/biglake.admin has and roles/biglake.editor lacks. Nothing was changed,"
                   + " and the record stays. Have it granted, or have an admin run: UNDROP TABLE"
@@ -141,18 +141,19 @@ public final class Undrop {
       throw new AlreadyExistsException(
           e,
           "%s",
-          GuardError.UNDROP_REFUSED.message(
+          ErrorCode.UNDROP_REFUSED.message(
               "Cannot undrop %1$s: table %2$s exists. Nothing was changed. Run UNDROP TABLE %1$s AS"
                   + " a free name, or first DROP TABLE %2$s, which can be undone too.",
               drop, name));
     } catch (BadRequestException | IllegalArgumentException | NoSuchTableException e) {
-      throw GuardError.UNDROP_REFUSED.exception(
+      Parallel.checkCancelled();
+      throw ErrorCode.UNDROP_REFUSED.exception(
           e,
           "Cannot undrop %s as %s: the service refuses (%s). Nothing was changed, and the record"
               + " stays. %s",
           drop,
           name,
-          Text.cause(e).replaceFirst(" Fix: .*", ""),
+          Text.clause(e).replaceFirst(" Fix: .*", ""),
           adviceOnRefusal());
     }
   }
@@ -189,7 +190,7 @@ public final class Undrop {
   private void confirm(LoadedTable restored) {
     try {
       if (!restored.metadata().uuid().equals(record.uuid())) {
-        throw GuardError.RECORD_MISMATCH.exception(
+        throw ErrorCode.RECORD_MISMATCH.exception(
             "Cannot undrop %1$s: its metadata file is another table's. Nothing was changed. PURGE"
                 + " DROPPED TABLE %1$s KEEP SHARED forgets the record and deletes nothing.",
             drop);

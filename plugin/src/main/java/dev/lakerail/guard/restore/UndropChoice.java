@@ -1,7 +1,6 @@
 package dev.lakerail.guard.restore;
 
-import dev.lakerail.common.GuardError;
-import dev.lakerail.common.RecoveryError;
+import dev.lakerail.common.ErrorCode;
 import dev.lakerail.guard.files.StoragePaths;
 import dev.lakerail.guard.trash.NamespaceState;
 import dev.lakerail.names.Names;
@@ -57,7 +56,7 @@ public final class UndropChoice {
     if (!registered && (holder != null || Listings.has(service, as))) {
       throw new AlreadyExistsException(
           "%s",
-          GuardError.UNDROP_REFUSED.message(
+          ErrorCode.UNDROP_REFUSED.message(
               "Cannot undrop %1$s from storage: table %2$s exists. Nothing was changed. Run %3$s AS"
                   + " a free name, or first DROP TABLE %2$s, which can be undone too.",
               names.table(table), names.table(as), statement(candidate)));
@@ -98,7 +97,7 @@ public final class UndropChoice {
     return Candidates.newest(meant)
         .orElseThrow(
             () ->
-                RecoveryError.AMBIGUOUS_RECOVERY.exception(
+                ErrorCode.AMBIGUOUS_RECOVERY.exception(
                     "Cannot tell which is the newest %1$s in storage: %2$s. Nothing was changed."
                         + " Run UNDROP TABLE %1$s FROM STORAGE WITH ID and one of these ids.",
                     names.table(table), Candidates.list(meant)));
@@ -142,7 +141,7 @@ public final class UndropChoice {
                                 : " Table "
                                     + names.table(as)
                                     + " is live, so an earlier recovery may have finished."));
-    return RecoveryError.NOT_IN_STORAGE.exception(
+    return ErrorCode.NOT_IN_STORAGE.exception(
         "Storage has no dropped table %s%s. Nothing was changed. %s SHOW TABLES DROPPED FROM"
             + " STORAGE IN %s lists what can be recovered.",
         names.table(table),

@@ -1,6 +1,6 @@
 package dev.lakerail.guard.rules;
 
-import dev.lakerail.common.GuardError;
+import dev.lakerail.common.ErrorCode;
 import dev.lakerail.names.Names;
 import java.util.Map;
 import java.util.Optional;
@@ -42,7 +42,7 @@ public final class Protection {
     if (facts.namespaceProperties == null) {
       return Optional.of(
           Verdict.refuse(
-              GuardError.PROTECTED,
+              ErrorCode.PROTECTED,
               "Cannot drop %s: namespace %s may protect it, and the caller may not read that"
                   + " namespace. Nothing was changed. Grant roles/biglake.metadataViewer"
                   + " (permission biglake.namespaces.get) on the namespace.",
@@ -124,7 +124,7 @@ public final class Protection {
   private static Optional<Verdict> refusal(String subject, String why, String fix) {
     return Optional.of(
         Verdict.refuse(
-            GuardError.PROTECTED,
+            ErrorCode.PROTECTED,
             "Cannot drop %s: %s. Nothing was changed. To lift the protection, %s.",
             subject,
             why,

@@ -1,6 +1,6 @@
 package dev.lakerail.guard.rules;
 
-import dev.lakerail.common.GuardError;
+import dev.lakerail.common.ErrorCode;
 import dev.lakerail.guard.files.MetadataFiles;
 import java.util.Objects;
 
@@ -15,7 +15,7 @@ final class Refusals {
 
   static Verdict federated(Facts facts) {
     return Verdict.refuse(
-        GuardError.READ_ONLY_CATALOG,
+        ErrorCode.READ_ONLY_CATALOG,
         "Cannot change %s: catalog %s is federated, so it only mirrors another catalog. Nothing was"
             + " changed. Drop or clean up the table in the catalog that it comes from.",
         facts.name(),
@@ -34,7 +34,7 @@ final class Refusals {
       action = operation == Operation.EXPIRE ? "expire snapshots" : "delete orphan files";
     }
     return Verdict.refuse(
-        GuardError.GC_DISABLED,
+        ErrorCode.GC_DISABLED,
         "Cannot %s: GC is disabled (gc.enabled=false) on %s, so its files may be another's. Nothing"
             + " was changed. %s",
         action,
@@ -44,7 +44,7 @@ final class Refusals {
 
   static Verdict formatTooNew(Facts facts) {
     return Verdict.refuse(
-        GuardError.PURGE_UNCHECKED,
+        ErrorCode.PURGE_UNCHECKED,
         "Cannot clean up %s: it has table format %d, and this release of Lakerail reads formats up"
             + " to %d. Nothing was changed. Upgrade Lakerail.",
         facts.name(),
@@ -54,7 +54,7 @@ final class Refusals {
 
   static Verdict notOwnFolder(Facts facts, String objection) {
     return Verdict.refuse(
-        GuardError.NOT_OWN_FOLDER,
+        ErrorCode.NOT_OWN_FOLDER,
         "Cannot purge %1$s: %2$s. Nothing was changed. DROP TABLE %1$s keeps all the files.",
         facts.name(),
         objection);
@@ -62,7 +62,7 @@ final class Refusals {
 
   static Verdict notOwnFolderInSweep(Facts facts, String objection) {
     return Verdict.refuse(
-        GuardError.NOT_OWN_FOLDER,
+        ErrorCode.NOT_OWN_FOLDER,
         "Cannot purge dropped table %s: %s. No file was deleted. %s",
         dropName(facts),
         objection,
@@ -78,7 +78,7 @@ final class Refusals {
 
   static Verdict graceWithoutRecord(Facts facts) {
     return Verdict.refuse(
-        GuardError.TRASH_UNAVAILABLE,
+        ErrorCode.TRASH_UNAVAILABLE,
         "Cannot purge %1$s with a grace period, since the drop can't be recorded: %2$s. Nothing was"
             + " changed. Remove that cause, or run DROP TABLE %1$s, which keeps the files.",
         facts.name(),
@@ -98,7 +98,7 @@ final class Refusals {
                     + " takes as long as it must.",
                 facts.name());
     return Verdict.refuse(
-        GuardError.PURGE_UNCHECKED,
+        ErrorCode.PURGE_UNCHECKED,
         "Cannot purge %s: its references can't be checked now, since %s. Nothing was changed"
             + " (lakerail.purge.unchecked=refuse). %s",
         facts.name(),
@@ -108,7 +108,7 @@ final class Refusals {
 
   static Verdict shared(Facts facts, Plan plan) {
     return Verdict.refuse(
-        GuardError.PURGE_SHARED,
+        ErrorCode.PURGE_SHARED,
         "Cannot purge %1$s: %2$s. Nothing was changed. DROP TABLE %1$s keeps all the files, and"
             + " DROP TABLE %1$s PURGE KEEP SHARED (or lakerail.purge.shared=keep) deletes only"
             + " those that no other table reads.%3$s",
@@ -119,7 +119,7 @@ final class Refusals {
 
   static Verdict sharedInSweep(Facts facts, Plan plan) {
     return Verdict.refuse(
-        GuardError.PURGE_SHARED,
+        ErrorCode.PURGE_SHARED,
         "Cannot purge dropped table %1$s: %2$s. No file was deleted. PURGE DROPPED TABLE %1$s KEEP"
             + " SHARED deletes only the files that no other table reads.%3$s",
         dropName(facts),
@@ -129,7 +129,7 @@ final class Refusals {
 
   static Verdict recordMismatch(Facts facts, String why) {
     return Verdict.refuse(
-        GuardError.RECORD_MISMATCH,
+        ErrorCode.RECORD_MISMATCH,
         "Cannot purge dropped table %s: %s. No file was deleted. %s",
         dropName(facts),
         why,
@@ -138,7 +138,7 @@ final class Refusals {
 
   static Verdict dropMayBeUnderWay(Facts facts) {
     return Verdict.refuse(
-        GuardError.RECORD_MISMATCH,
+        ErrorCode.RECORD_MISMATCH,
         "Cannot purge dropped table %s: it is live, as %s. No file was deleted. Another client may"
             + " be dropping it now, so the record stays. If the table is still live an hour after"
             + " that drop began, the same statement forgets the record.",

@@ -1,7 +1,7 @@
 package dev.lakerail.guard.rules;
 
 import com.google.errorprone.annotations.FormatMethod;
-import dev.lakerail.common.GuardError;
+import dev.lakerail.common.ErrorCode;
 import dev.lakerail.connect.LakerailException;
 import java.util.List;
 import java.util.Objects;
@@ -29,10 +29,10 @@ public final class Verdict {
   /** For a refusal the whole message, and otherwise a clause, which may be empty. */
   public final String reason;
 
-  public final @Nullable GuardError code;
+  public final @Nullable ErrorCode code;
   public final @Nullable Plan plan;
 
-  private Verdict(Action action, String reason, @Nullable GuardError code, @Nullable Plan plan) {
+  private Verdict(Action action, String reason, @Nullable ErrorCode code, @Nullable Plan plan) {
     this.action = action;
     this.reason = reason;
     this.code = code;
@@ -44,7 +44,7 @@ public final class Verdict {
   }
 
   @FormatMethod
-  static Verdict refuse(GuardError code, String format, Object... arguments) {
+  static Verdict refuse(ErrorCode code, String format, Object... arguments) {
     return new Verdict(Action.REFUSE, code.message(format, arguments), code, null);
   }
 
@@ -58,7 +58,7 @@ public final class Verdict {
 
   /** The exception of a refusal. For {@code gc.enabled=false} its type is stock Iceberg's. */
   public RuntimeException refusal() {
-    return code == GuardError.GC_DISABLED
+    return code == ErrorCode.GC_DISABLED
         ? new ValidationException("%s", reason)
         : new LakerailException(Objects.requireNonNull(code).name(), reason, null);
   }

@@ -1,6 +1,6 @@
 package dev.lakerail.guard.trash;
 
-import dev.lakerail.common.GuardError;
+import dev.lakerail.common.ErrorCode;
 import dev.lakerail.guard.files.StoragePaths;
 import dev.lakerail.names.Names;
 import dev.lakerail.service.Service;
@@ -134,7 +134,7 @@ public final class NamespaceState {
             record ->
                 record.table().equals(table) && (id == null || record.id().equalsIgnoreCase(id)));
     if (found.isEmpty()) {
-      throw GuardError.NOT_IN_TRASH.exception(
+      throw ErrorCode.NOT_IN_TRASH.exception(
           "The trash has no readable record of %1$s%2$s. Nothing was changed. SHOW TABLES DROPPED"
               + " IN %3$s lists what it has. If the table was purged, or dropped by another client,"
               + " UNDROP TABLE %1$s FROM STORAGE may bring it back.",

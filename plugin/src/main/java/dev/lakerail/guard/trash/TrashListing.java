@@ -75,7 +75,8 @@ public final class TrashListing {
             // It was dropped since the listing, and its trash with it.
             states.remove(name);
           } catch (RuntimeException e) {
-            failures.add(new ScanFailure("namespace " + names.namespace(name), Text.cause(e)));
+            Parallel.checkCancelled();
+            failures.add(new ScanFailure("namespace " + names.namespace(name), Text.clause(e)));
           }
         });
     return List.copyOf(states.values());
