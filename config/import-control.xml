@@ -41,13 +41,17 @@
 
   <subpackage name="guard">
     <allow pkg="dev.lakerail.guard" local-only="true"/>
-    <allow pkg="dev\.lakerail\.(service|names|guard\.files)" regex="true"/>
+    <allow pkg="dev\.lakerail\.(service|names|guard\.(context|files))" regex="true"/>
+    <subpackage name="context">
+      <disallow pkg="dev.lakerail.guard.files"/>
+    </subpackage>
     <subpackage name="files">
       <allow pkg="dev.lakerail.storage"/>
     </subpackage>
     <subpackage name="rules">
       <allow pkg="dev.lakerail.guard.rules"/>
       <disallow pkg="dev.lakerail.service"/>
+      <disallow pkg="dev.lakerail.guard.context"/>
     </subpackage>
     <subpackage name="trash"/>
     <subpackage name="references">

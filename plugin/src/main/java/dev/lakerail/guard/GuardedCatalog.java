@@ -1,10 +1,10 @@
 package dev.lakerail.guard;
 
-import dev.lakerail.common.AuditLog;
 import dev.lakerail.common.ErrorCode;
 import dev.lakerail.common.Text;
 import dev.lakerail.common.Time;
 import dev.lakerail.config.GuardSettings;
+import dev.lakerail.guard.context.AuditLog;
 import dev.lakerail.guard.rules.Operation;
 import dev.lakerail.guard.rules.Protection;
 import dev.lakerail.guard.rules.Verdict;

@@ -1,12 +1,12 @@
 package dev.lakerail.guard;
 
-import dev.lakerail.common.AuditLog;
 import dev.lakerail.common.Engine;
 import dev.lakerail.common.Progress;
 import dev.lakerail.common.Time;
 import dev.lakerail.config.GuardSettings;
 import dev.lakerail.guard.audit.Audit;
-import dev.lakerail.guard.files.ManifestReader;
+import dev.lakerail.guard.context.AuditLog;
+import dev.lakerail.guard.context.GuardContext;
 import dev.lakerail.guard.files.TableFiles;
 import dev.lakerail.guard.maintenance.AbandonedFolders;
 import dev.lakerail.guard.maintenance.CleanupCheck;
@@ -35,7 +35,6 @@ import dev.lakerail.guard.trash.Trash;
 import dev.lakerail.guard.trash.TrashListing;
 import dev.lakerail.guard.trash.TrashRecord;
 import dev.lakerail.names.Names;
-import dev.lakerail.service.MeteredService;
 import dev.lakerail.service.Service;
 import java.util.List;
 import java.util.Set;
@@ -46,6 +45,7 @@ import org.jspecify.annotations.Nullable;
 
 /** Builds the collaborators of one statement, from the settings as they are when it starts. */
 final class Wiring {
+  final GuardContext context;
   final GuardSettings settings;
 
   /** For scans and sweeps, which can spend the read quota. A statement's own few calls can't. */
@@ -71,19 +71,15 @@ final class Wiring {
     this.names = names;
     this.engine = engine;
     this.time = time;
-    this.metered =
-        new MeteredService(
-            service, SharedState.of(service).readRateLimiter, settings.readsPerMinute, time);
-    this.log = new AuditLog(service.principal(), engine);
-    this.trash = new Trash(service, names, log, settings.trashLimit);
-    this.progress = Progress.factory(engine, time);
-    ManifestReader manifestReader =
-        new ManifestReader(engine, progress, settings.executorManifests);
-    this.tableFiles = new TableFiles(manifestReader);
-    this.scanner =
-        new Scanner(metered, names, manifestReader, settings.readsPerMinute, progress, time);
-    this.references = new ReferenceCheck(metered, names, tableFiles);
-    this.trashListing = new TrashListing(metered, names, progress);
+    this.context = new GuardContext(service, names, settings, engine, time);
+    this.metered = context.metered;
+    this.log = context.log;
+    this.trash = new Trash(context);
+    this.progress = context.progress;
+    this.tableFiles = new TableFiles(context);
+    this.scanner = new Scanner(context);
+    this.references = new ReferenceCheck(context);
+    this.trashListing = new TrashListing(context);
     this.owners = new OwnerCheck(service, trashListing);
   }
 
@@ -115,7 +111,7 @@ final class Wiring {
     return new Sweep(
         new SweepCheck(service, names, tableFiles, references, owners, policy, time),
         scanner,
-        new Trash(metered, names, log, settings.trashLimit),
+        new Trash(context, metered),
         trash,
         service.callerStorage(),
         names,
@@ -128,13 +124,7 @@ final class Wiring {
   }
 
   Registration registration() {
-    return new Registration(
-        service,
-        names,
-        trash,
-        trashListing,
-        reads ->
-            SharedState.of(service).readRateLimiter.hasRoom(reads, settings.readsPerMinute, time));
+    return new Registration(context);
   }
 
   Undrop undrop(TrashRecord record, TableIdentifier as) {

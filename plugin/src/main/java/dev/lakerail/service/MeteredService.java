@@ -1,15 +1,18 @@
 package dev.lakerail.service;
 
+import dev.lakerail.common.JvmCaches;
 import dev.lakerail.common.Time;
 import dev.lakerail.config.Warehouse;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Set;
 import org.apache.iceberg.MetadataUpdate;
 import org.apache.iceberg.TableMetadata;
 import org.apache.iceberg.UpdateRequirement;
 import org.apache.iceberg.catalog.TableIdentifier;
 import org.apache.iceberg.io.FileIO;
+import org.apache.iceberg.shaded.com.github.benmanes.caffeine.cache.Cache;
 import org.jspecify.annotations.Nullable;
 
 /** The service, with its reads kept to {@code lakerail.guard.reads-per-minute}. */
@@ -17,16 +20,25 @@ public final class MeteredService implements Service {
   /** Namespace listings draw on a quota that is an eighth the size of the one for reads. */
   public static final int NAMESPACE_LISTING_COST = 8;
 
+  /** All sessions of a JVM that reach one catalog as one identity have one share. */
+  private static final Cache<String, ReadRateLimiter> LIMITERS = JvmCaches.whileUsed(10_000);
+
   private final Service service;
   private final ReadRateLimiter limiter;
   private final int perMinute;
   private final Time time;
 
-  public MeteredService(Service service, ReadRateLimiter limiter, int perMinute, Time time) {
+  public MeteredService(Service service, int perMinute, Time time) {
     this.time = time;
     this.service = service;
-    this.limiter = limiter;
+    this.limiter =
+        Objects.requireNonNull(LIMITERS.get(service.key(), key -> new ReadRateLimiter()));
     this.perMinute = perMinute;
+  }
+
+  /** Whether so many reads could be made now without a wait. */
+  public boolean hasRoomFor(int reads) {
+    return limiter.hasRoom(reads, perMinute, time);
   }
 
   @Override

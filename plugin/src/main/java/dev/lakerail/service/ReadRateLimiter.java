@@ -12,7 +12,7 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /** Keeps one JVM's checks within their share of the service's per-minute read quota. */
-public final class ReadRateLimiter {
+final class ReadRateLimiter {
   private static final Logger LOG = LoggerFactory.getLogger(ReadRateLimiter.class);
   private static final Duration WINDOW = Duration.ofMinutes(1);
 
@@ -37,8 +37,7 @@ public final class ReadRateLimiter {
     }
   }
 
-  /** Whether so many reads could be made now without a wait. */
-  public boolean hasRoom(int reads, int perMinute, Time time) {
+  boolean hasRoom(int reads, int perMinute, Time time) {
     if (!turn.tryLock()) {
       return false;
     }

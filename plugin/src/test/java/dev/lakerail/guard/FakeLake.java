@@ -1,8 +1,8 @@
 package dev.lakerail.guard;
 
 import dev.lakerail.common.Engine;
-import dev.lakerail.common.Progress;
-import dev.lakerail.guard.files.ManifestReader;
+import dev.lakerail.config.GuardSettings;
+import dev.lakerail.guard.context.GuardContext;
 import dev.lakerail.guard.references.Scanner;
 import dev.lakerail.guard.rules.PurgeOption;
 import dev.lakerail.guard.trash.NamespaceState;
@@ -249,7 +249,7 @@ public final class FakeLake {
   /** A plain drop by Lakerail in another JVM, of which this one hears nothing. */
   public TrashRecord dropElsewhere(String name) {
     Set<String> external =
-        new Scanner(service, NAMES, manifestReader(), 300, progress(), clock)
+        new Scanner(context())
             .externalFolders(id(name), new LoadedTable(metadata(name), storage))
             .orElse(null);
     TrashRecord record =
@@ -307,12 +307,8 @@ public final class FakeLake {
     return Lists.transform(records(), record -> record.table() + " " + record.describeState());
   }
 
-  public Progress.Factory progress() {
-    return Progress.factory(ENGINE, clock);
-  }
-
-  public ManifestReader manifestReader() {
-    return new ManifestReader(ENGINE, progress(), Integer.MAX_VALUE);
+  public GuardContext context() {
+    return new GuardContext(service, NAMES, new GuardSettings(settings), ENGINE, clock);
   }
 
   private static final class DriverOnly implements Engine {

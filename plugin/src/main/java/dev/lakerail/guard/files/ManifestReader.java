@@ -1,9 +1,8 @@
 package dev.lakerail.guard.files;
 
-import dev.lakerail.common.Engine;
 import dev.lakerail.common.Parallel;
-import dev.lakerail.common.Progress;
 import dev.lakerail.common.Text;
+import dev.lakerail.guard.context.GuardContext;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.Iterator;
@@ -25,28 +24,24 @@ public final class ManifestReader {
   /** Bounds the paths that one job returns to the driver. */
   private static final int FILES_PER_JOB = 400_000;
 
-  private final Engine engine;
-  private final Progress.Factory progress;
-  private final int executorManifests;
+  private final GuardContext context;
 
-  public ManifestReader(Engine engine, Progress.Factory progress, int executorManifests) {
-    this.engine = engine;
-    this.progress = progress;
-    this.executorManifests = executorManifests;
+  public ManifestReader(GuardContext context) {
+    this.context = context;
   }
 
   /** Calls the listeners, from many threads. */
   public void read(Map<ManifestRead, ManifestRead.Listener> reads) {
     long files = reads.keySet().stream().mapToLong(ManifestRead::fileCount).sum();
-    if (Math.max(reads.size(), files / FILES_PER_MANIFEST) > executorManifests
-        && engine.hasExecutors()) {
+    if (Math.max(reads.size(), files / FILES_PER_MANIFEST) > context.settings.executorManifests
+        && context.engine.hasExecutors()) {
       for (List<ManifestRead> job : split(reads.keySet(), Integer.MAX_VALUE, FILES_PER_JOB)) {
         readOnExecutors(job, reads);
       }
     } else {
       Parallel.forEach(
           reads.entrySet(),
-          progress.start("reading manifests", reads.size()),
+          context.progress.start("reading manifests", reads.size()),
           read -> read.getKey().run(read.getValue()));
     }
   }
@@ -59,7 +54,7 @@ public final class ManifestReader {
             .collect(Collectors.toList());
     String activity = "Lakerail: reading " + Text.count(job.size(), "manifest");
     Iterator<ManifestRead> inOrder = job.iterator();
-    engine.onExecutors(activity, tasks, ManifestRead::recordAll).stream()
+    context.engine.onExecutors(activity, tasks, ManifestRead::recordAll).stream()
         .flatMap(Stream::of)
         .forEachOrdered(
             recording -> recording.replay(Objects.requireNonNull(listeners.get(inOrder.next()))));

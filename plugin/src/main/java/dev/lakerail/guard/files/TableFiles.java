@@ -1,6 +1,7 @@
 package dev.lakerail.guard.files;
 
 import dev.lakerail.common.Parallel;
+import dev.lakerail.guard.context.GuardContext;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Collection;
@@ -24,8 +25,8 @@ import org.jspecify.annotations.Nullable;
 public final class TableFiles {
   private final ManifestReader manifestReader;
 
-  public TableFiles(ManifestReader manifestReader) {
-    this.manifestReader = manifestReader;
+  public TableFiles(GuardContext context) {
+    this.manifestReader = new ManifestReader(context);
   }
 
   /** All that a purge has to consider, including metadata files that have left the log. */

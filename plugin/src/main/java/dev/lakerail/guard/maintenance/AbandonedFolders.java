@@ -1,11 +1,11 @@
 package dev.lakerail.guard.maintenance;
 
-import dev.lakerail.common.AuditLog;
 import dev.lakerail.common.Parallel;
 import dev.lakerail.common.Progress;
 import dev.lakerail.common.Text;
 import dev.lakerail.common.Time;
 import dev.lakerail.config.Warehouse;
+import dev.lakerail.guard.context.AuditLog;
 import dev.lakerail.guard.files.FileKind;
 import dev.lakerail.guard.files.FileSet;
 import dev.lakerail.guard.files.FolderListing;

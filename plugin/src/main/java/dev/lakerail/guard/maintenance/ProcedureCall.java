@@ -1,9 +1,9 @@
 package dev.lakerail.guard.maintenance;
 
-import dev.lakerail.common.AuditLog;
 import dev.lakerail.common.ErrorCode;
 import dev.lakerail.common.Parallel;
 import dev.lakerail.common.Time;
+import dev.lakerail.guard.context.AuditLog;
 import dev.lakerail.guard.files.FileKind;
 import dev.lakerail.guard.purge.Deletion;
 import dev.lakerail.guard.references.Scan;

@@ -1,9 +1,9 @@
 package dev.lakerail.guard.maintenance;
 
-import dev.lakerail.common.AuditLog;
 import dev.lakerail.common.Parallel;
 import dev.lakerail.common.Progress;
 import dev.lakerail.common.Time;
+import dev.lakerail.guard.context.AuditLog;
 import dev.lakerail.guard.files.FileSet;
 import dev.lakerail.guard.files.MetadataFiles;
 import dev.lakerail.guard.files.MetadataFolder;

@@ -1,8 +1,8 @@
 package dev.lakerail.guard.maintenance;
 
-import dev.lakerail.common.AuditLog;
 import dev.lakerail.common.Text;
 import dev.lakerail.common.Time;
+import dev.lakerail.guard.context.AuditLog;
 import dev.lakerail.guard.files.StoredFile;
 import dev.lakerail.guard.files.Tally;
 import dev.lakerail.guard.purge.Deletion;

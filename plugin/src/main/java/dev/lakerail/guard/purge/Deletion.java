@@ -1,9 +1,9 @@
 package dev.lakerail.guard.purge;
 
-import dev.lakerail.common.AuditLog;
 import dev.lakerail.common.Parallel;
 import dev.lakerail.common.Progress;
 import dev.lakerail.common.Text;
+import dev.lakerail.guard.context.AuditLog;
 import dev.lakerail.guard.files.FileKind;
 import dev.lakerail.guard.files.StoredFile;
 import dev.lakerail.guard.rules.Plan;

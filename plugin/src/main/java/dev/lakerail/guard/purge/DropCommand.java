@@ -1,8 +1,8 @@
 package dev.lakerail.guard.purge;
 
-import dev.lakerail.common.AuditLog;
 import dev.lakerail.common.ErrorCode;
 import dev.lakerail.common.Time;
+import dev.lakerail.guard.context.AuditLog;
 import dev.lakerail.guard.rules.DeletionRules;
 import dev.lakerail.guard.rules.FileRow;
 import dev.lakerail.guard.rules.Operation;

@@ -1,10 +1,10 @@
 package dev.lakerail.guard.purge;
 
-import dev.lakerail.common.AuditLog;
 import dev.lakerail.common.ErrorCode;
 import dev.lakerail.common.Parallel;
 import dev.lakerail.common.Progress;
 import dev.lakerail.common.Text;
+import dev.lakerail.guard.context.AuditLog;
 import dev.lakerail.guard.files.RegistrationMarker;
 import dev.lakerail.guard.rules.FileRow;
 import dev.lakerail.guard.rules.Ownership;

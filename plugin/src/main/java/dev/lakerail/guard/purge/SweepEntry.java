@@ -1,7 +1,7 @@
 package dev.lakerail.guard.purge;
 
-import dev.lakerail.common.AuditLog;
 import dev.lakerail.common.ErrorCode;
+import dev.lakerail.guard.context.AuditLog;
 import dev.lakerail.guard.references.ScanResult;
 import dev.lakerail.guard.rules.CheckResult;
 import dev.lakerail.guard.rules.Facts;

@@ -1,12 +1,11 @@
 package dev.lakerail.guard.references;
 
 import dev.lakerail.common.Parallel;
-import dev.lakerail.common.Progress;
 import dev.lakerail.common.Text;
+import dev.lakerail.guard.context.GuardContext;
 import dev.lakerail.guard.files.MetadataFiles;
 import dev.lakerail.guard.files.MetadataFolder;
 import dev.lakerail.service.LoadedTable;
-import dev.lakerail.service.Service;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
@@ -30,20 +29,12 @@ final class LastLook {
   /** By table folder: the other catalogs that have registered it. */
   final Map<String, List<String>> otherCatalogs = new ConcurrentHashMap<>();
 
-  private final Service service;
-  private final ReferencedFolderReader folderReader;
+  private final GuardContext context;
   private final ScanFailures failures;
-  private final Progress.Factory progress;
 
-  LastLook(
-      Service service,
-      ReferencedFolderReader folderReader,
-      ScanFailures failures,
-      Progress.Factory progress) {
-    this.service = service;
-    this.folderReader = folderReader;
+  LastLook(GuardContext context, ScanFailures failures) {
+    this.context = context;
     this.failures = failures;
-    this.progress = progress;
   }
 
   /** Returns whether it found anything that the result lacks. */
@@ -59,7 +50,7 @@ final class LastLook {
     Map<ReferencedFolders, Map<String, String>> found = new ConcurrentHashMap<>();
     Parallel.forEach(
         live,
-        progress.start("looking for new commits", live.size()),
+        context.progress.start("looking for new commits", live.size()),
         table -> {
           try {
             for (LoadedTable later : newCommits(table, scan)) {
@@ -74,7 +65,7 @@ final class LastLook {
             failures.addTable(table.table, Text.clause(e));
           }
         });
-    folderReader.read(found.keySet());
+    new ReferencedFolderReader(context, Scan.Purpose.FULL).read(found.keySet());
     found.forEach((state, properties) -> laterStates.add(new ScannedTable(state, properties)));
     return !found.isEmpty()
         || !failures.all().isEmpty()
@@ -87,14 +78,14 @@ final class LastLook {
         path -> scan.laterStates(table.uuid).stream().anyMatch(state -> state.hasPassed(path));
     try {
       MetadataFolder folder = MetadataFolder.list(table.io, table.folder);
-      List<String> others = folder.otherCatalogs(service.catalogId());
+      List<String> others = folder.otherCatalogs(context.metered.catalogId());
       otherCatalogs.compute(table.folder, (unused, earlier) -> others.isEmpty() ? null : others);
       return folder.newerThan(Objects.requireNonNull(table.log), isRead).values().stream()
           .map(metadata -> new LoadedTable(metadata.orElseThrow(), table.io))
           .collect(Collectors.toList());
     } catch (RuntimeException e) {
       Parallel.checkCancelled();
-      return service.tryLoad(table.table).stream()
+      return context.metered.tryLoad(table.table).stream()
           .filter(now -> !isRead.test(now.metadata().metadataFileLocation()))
           .collect(Collectors.toList());
     } finally {

@@ -2,6 +2,7 @@ package dev.lakerail.guard.references;
 
 import dev.lakerail.common.Parallel;
 import dev.lakerail.common.Text;
+import dev.lakerail.guard.context.GuardContext;
 import dev.lakerail.guard.files.MetadataFiles;
 import dev.lakerail.guard.files.PathHashSet;
 import dev.lakerail.guard.files.StoragePaths;
@@ -10,10 +11,8 @@ import dev.lakerail.guard.files.TableFiles;
 import dev.lakerail.guard.rules.CheckResult;
 import dev.lakerail.guard.rules.Claim;
 import dev.lakerail.guard.trash.TrashRecord;
-import dev.lakerail.names.Names;
 import dev.lakerail.service.LoadedTable;
 import dev.lakerail.service.ScanFailure;
-import dev.lakerail.service.Service;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
@@ -39,9 +38,7 @@ public final class ReferenceCheck {
   private static final int LOAD_ATTEMPTS = 5;
   private static final int MOST_PATHS_KEPT = 3_000_000;
 
-  private final Service service;
-  private final Names names;
-  private final TableFiles tableFiles;
+  private final GuardContext context;
 
   /** One table can overlap thousands of others in a VACUUM, and is then read only once. */
   private final Cache<ScannedTable, Paths> pathsByTable =
@@ -51,10 +48,8 @@ public final class ReferenceCheck {
           .<ScannedTable, Paths>weigher((table, paths) -> paths.all.size())
           .build();
 
-  public ReferenceCheck(Service service, Names names, TableFiles tableFiles) {
-    this.service = service;
-    this.names = names;
-    this.tableFiles = tableFiles;
+  public ReferenceCheck(GuardContext context) {
+    this.context = context;
   }
 
   /**
@@ -94,9 +89,9 @@ public final class ReferenceCheck {
         if (other.isLive()
             || !MetadataFiles.isDenial(e)
             || !overlap.stream().allMatch(referenced -> referenced.startsWith(folder))) {
-          failures.add(new ScanFailure(other.describe(names), cause));
+          failures.add(new ScanFailure(other.describe(context.names), cause));
         } else if (other.externalFolders == null) {
-          judgedByLocation.add(other.describe(names));
+          judgedByLocation.add(other.describe(context.names));
         }
         claims.add(
             claim(
@@ -138,8 +133,8 @@ public final class ReferenceCheck {
   private Claim claim(ScannedTable owner, Claim.Basis basis, Predicate<String> covers) {
     TrashRecord record = owner.record;
     return record == null
-        ? new Claim(basis, names.table(owner.table), null, covers)
-        : new Claim(basis, record.nameIn(names), record.id(), covers);
+        ? new Claim(basis, context.names.table(owner.table), null, covers)
+        : new Claim(basis, record.nameIn(context.names), record.id(), covers);
   }
 
   private Paths pathsOf(ScannedTable table, FileIO checkedTablesStorage) {
@@ -171,7 +166,7 @@ public final class ReferenceCheck {
   private boolean walkLive(ScannedTable table, Paths paths) {
     String previous = "";
     for (int attempt = 0; attempt < LOAD_ATTEMPTS; attempt++) {
-      LoadedTable now = service.tryLoad(table.table).orElse(null);
+      LoadedTable now = context.metered.tryLoad(table.table).orElse(null);
       if (now == null) {
         return false;
       }
@@ -211,7 +206,10 @@ public final class ReferenceCheck {
     table.ignoredSnapshots.stream()
         .flatMap(id -> Stream.ofNullable(metadata.snapshot(id)))
         .forEach(snapshot -> seen.add(snapshot.manifestListLocation()));
-    paths.whole = tableFiles.walk(MetadataFiles.manifestLists(metadata), io, seen, add).isEmpty();
+    paths.whole =
+        new TableFiles(context)
+            .walk(MetadataFiles.manifestLists(metadata), io, seen, add)
+            .isEmpty();
     return paths.whole;
   }
 

@@ -1,8 +1,8 @@
 package dev.lakerail.guard.references;
 
 import dev.lakerail.common.Parallel;
-import dev.lakerail.common.Progress;
 import dev.lakerail.common.Text;
+import dev.lakerail.guard.context.GuardContext;
 import dev.lakerail.guard.files.Condition;
 import dev.lakerail.guard.files.ExternalFolders;
 import dev.lakerail.guard.files.ManifestRead;
@@ -32,22 +32,16 @@ final class ReferencedFolderReader {
   /** How many unread manifests, or manifest lists, a quick scan takes on. */
   private static final int QUICK_LIMIT = 10_000;
 
-  private final ManifestReader manifestReader;
   private final Cache<HashCode, Set<String>> cache;
   private final Scan.Purpose purpose;
-  private final Progress.Factory progress;
+  private final GuardContext context;
   private long listsRead;
   private long manifestsRead;
 
-  ReferencedFolderReader(
-      ManifestReader manifestReader,
-      Cache<HashCode, Set<String>> cache,
-      Scan.Purpose purpose,
-      Progress.Factory progress) {
-    this.manifestReader = manifestReader;
-    this.cache = cache;
+  ReferencedFolderReader(GuardContext context, Scan.Purpose purpose) {
+    this.context = context;
+    this.cache = SharedState.of(context.service).externalFolders;
     this.purpose = purpose;
-    this.progress = progress;
   }
 
   void read(Collection<ReferencedFolders> tables) {
@@ -62,14 +56,14 @@ final class ReferencedFolderReader {
     Parallel.forEach(
         lists,
         LISTS_AT_ONCE,
-        progress.start("reading manifest lists", lists.size()),
+        context.progress.start("reading manifest lists", lists.size()),
         list -> readList(list.getKey(), list.getValue()));
 
     Map<ManifestRead, ManifestRead.Listener> unread = new LinkedHashMap<>();
     tables.forEach(table -> addUnreadManifests(table, unread));
     manifestsRead += unread.size();
     checkLimit(manifestsRead);
-    manifestReader.read(unread);
+    new ManifestReader(context).read(unread);
 
     for (Map.Entry<ReferencedFolders, StoredManifest> list : lists) {
       ReferencedFolders table = list.getKey();

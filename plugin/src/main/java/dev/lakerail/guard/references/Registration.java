@@ -3,6 +3,7 @@ package dev.lakerail.guard.references;
 import dev.lakerail.common.ErrorCode;
 import dev.lakerail.common.Parallel;
 import dev.lakerail.common.Text;
+import dev.lakerail.guard.context.GuardContext;
 import dev.lakerail.guard.files.RegistrationMarker;
 import dev.lakerail.guard.files.StoragePaths;
 import dev.lakerail.guard.rules.Facts;
@@ -14,14 +15,12 @@ import dev.lakerail.guard.trash.TrashRecord;
 import dev.lakerail.names.Names;
 import dev.lakerail.service.LoadedTable;
 import dev.lakerail.service.MeteredService;
-import dev.lakerail.service.Service;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
-import java.util.function.IntPredicate;
 import java.util.function.Predicate;
 import java.util.function.Supplier;
 import java.util.stream.Collectors;
@@ -45,20 +44,14 @@ import org.slf4j.LoggerFactory;
 public final class Registration {
   private static final Logger LOG = LoggerFactory.getLogger(Registration.class);
 
-  private final Service service;
-  private final Names names;
+  private final GuardContext context;
   private final Trash trash;
   private final TrashListing listing;
-  private final IntPredicate hasReadsFor;
 
-  /** {@code hasReadsFor} says whether the read share has room for so many reads without a wait. */
-  public Registration(
-      Service service, Names names, Trash trash, TrashListing listing, IntPredicate hasReadsFor) {
-    this.service = service;
-    this.names = names;
-    this.trash = trash;
-    this.listing = listing;
-    this.hasReadsFor = hasReadsFor;
+  public Registration(GuardContext context) {
+    this.context = context;
+    this.trash = new Trash(context);
+    this.listing = new TrashListing(context);
   }
 
   public Table register(TableIdentifier table, String metadataFile, Supplier<Table> register) {
@@ -72,7 +65,7 @@ public final class Registration {
       namespaces = readWidely(table, StoragePaths.folder(metadata.location()));
       refuseIfBeingPurged(table, namespaces, record -> record.uuid().equals(metadata.uuid()));
     } catch (RuntimeException e) {
-      Parallel.evenIfCancelled(() -> service.dropIfStill(table, metadata.uuid()));
+      Parallel.evenIfCancelled(() -> context.service.dropIfStill(table, metadata.uuid()));
       throw e;
     }
     namespaces.forEach(state -> trash.cleanUpAfterRegister(state, metadata));
@@ -91,13 +84,13 @@ public final class Registration {
   private void markIfForeign(
       TableIdentifier table, LoadedTable loaded, List<NamespaceState> namespaces) {
     Facts facts =
-        new Facts(table, names, service.warehouse())
+        new Facts(table, context.names, context.service.warehouse())
             .metadata(loaded.metadata())
             .namespaceFolders(foldersOf(namespaces));
     if (Ownership.isUnderAny(facts.folder(), foldersOf(namespaces))) {
       return;
     }
-    String name = names.table(table);
+    String name = context.names.table(table);
     Ownership.objection(facts)
         .ifPresent(
             why ->
@@ -106,10 +99,10 @@ public final class Registration {
                     ErrorCode.NOT_OWN_FOLDER.message(
                         "Registered %s, but this catalog will delete none of its files: %s.",
                         name, why)));
-    String marker = RegistrationMarker.path(facts.folder(), service.catalogId(), table);
+    String marker = RegistrationMarker.path(facts.folder(), context.service.catalogId(), table);
     try {
       RegistrationMarker.write(
-          loaded.io(), marker, "table " + table + " of " + service.warehouse());
+          loaded.io(), marker, "table " + table + " of " + context.service.warehouse());
     } catch (RuntimeException e) {
       Parallel.checkCancelled();
       LOG.warn(
@@ -132,7 +125,9 @@ public final class Registration {
           "Cannot register %s: dropped table %s is being purged, or its purge was interrupted, so"
               + " files may be missing. The table is not registered. UNDROP TABLE %s FROM STORAGE"
               + " brings back the table and its files.",
-          names.table(table), purge.get().nameIn(names), names.table(purge.get().table()));
+          context.names.table(table),
+          purge.get().nameIn(context.names),
+          context.names.table(purge.get().table()));
     }
   }
 
@@ -140,15 +135,17 @@ public final class Registration {
   private List<NamespaceState> readWidely(TableIdentifier table, String folder) {
     try {
       List<String> all =
-          hasReadsFor.test(MeteredService.NAMESPACE_LISTING_COST) ? listing.list() : List.of();
-      if (!all.isEmpty() && hasReadsFor.test(all.size())) {
+          context.metered.hasRoomFor(MeteredService.NAMESPACE_LISTING_COST)
+              ? listing.list()
+              : List.of();
+      if (!all.isEmpty() && context.metered.hasRoomFor(all.size())) {
         List<NamespaceState> states = listing.readEach(all);
         if (listing.failures().isEmpty()) {
           return states;
         }
       }
     } catch (RuntimeException e) {
-      LOG.debug("Cannot list the namespaces of {}.", names.catalog(), e);
+      LOG.debug("Cannot list the namespaces of {}.", context.names.catalog(), e);
     }
     return readNearby(table, folder);
   }

@@ -2,6 +2,7 @@ package dev.lakerail.guard.references;
 
 import dev.lakerail.common.Parallel;
 import dev.lakerail.common.Time;
+import dev.lakerail.guard.context.GuardContext;
 import dev.lakerail.guard.trash.NamespaceState;
 import dev.lakerail.guard.trash.TrashRecord;
 import dev.lakerail.service.LoadedTable;
@@ -70,21 +71,25 @@ public final class Scan {
   private Instant listedAt = Instant.EPOCH;
   private Instant freshUntil = Instant.EPOCH;
 
+  /** With no namespaces given, it scans all of them. */
   Scan(
-      ScopeLister lister,
-      TableReader tables,
-      TrashReader trash,
-      KnownNames known,
-      ScanFailures failures,
-      LastLook lastLook,
-      Time time) {
-    this.lister = lister;
-    this.tables = tables;
-    this.trash = trash;
-    this.known = known;
+      GuardContext context,
+      @Nullable List<String> namespaces,
+      Purpose purpose,
+      ScanFailures failures) {
+    int readsPerMinute = context.settings.readsPerMinute;
     this.failures = failures;
-    this.lastLook = lastLook;
-    this.time = time;
+    this.known = new KnownNames(readsPerMinute / 3);
+    this.lister =
+        new ScopeLister(
+            context.metered,
+            failures,
+            namespaces,
+            purpose == Purpose.QUICK ? readsPerMinute : Integer.MAX_VALUE);
+    this.tables = new TableReader(context, purpose, known, failures);
+    this.trash = new TrashReader(context.metered, failures);
+    this.lastLook = new LastLook(context, failures);
+    this.time = context.time;
   }
 
   /** Spares the scan the reading of a table that its caller knows. The result has the table too. */

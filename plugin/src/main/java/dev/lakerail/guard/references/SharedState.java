@@ -1,7 +1,6 @@
 package dev.lakerail.guard.references;
 
 import dev.lakerail.common.JvmCaches;
-import dev.lakerail.service.ReadRateLimiter;
 import dev.lakerail.service.Service;
 import java.time.Duration;
 import java.time.Instant;
@@ -18,8 +17,6 @@ import org.apache.iceberg.shaded.com.github.benmanes.caffeine.cache.Caffeine;
 public final class SharedState {
   private static final Duration MEMORY = Duration.ofHours(1);
   private static final Cache<String, SharedState> ALL = JvmCaches.whileUsed(10_000);
-
-  public final ReadRateLimiter readRateLimiter = new ReadRateLimiter();
 
   /** The external folders of each manifest that was read. A manifest never changes. */
   final Cache<HashCode, Set<String>> externalFolders =

@@ -3,8 +3,8 @@ package dev.lakerail.guard.references;
 import dev.lakerail.common.Parallel;
 import dev.lakerail.common.Progress;
 import dev.lakerail.common.Text;
+import dev.lakerail.guard.context.GuardContext;
 import dev.lakerail.service.LoadedTable;
-import dev.lakerail.service.Service;
 import java.util.Collection;
 import java.util.HashMap;
 import java.util.List;
@@ -25,11 +25,10 @@ final class TableReader {
 
   Scan.Visitor visitor = NO_VISITOR;
 
-  private final Service service;
+  private final GuardContext context;
   private final ReferencedFolderReader folderReader;
   private final KnownNames known;
   private final ScanFailures failures;
-  private final Progress.Factory newProgress;
 
   /** By name and table id, so that a table still counts after another has taken its name. */
   private final Map<String, ScannedTable> seen = new HashMap<>();
@@ -37,17 +36,11 @@ final class TableReader {
   /** The metadata file from which a manifest was found missing or damaged, by table. */
   private final Map<TableIdentifier, String> damagedAt = new ConcurrentHashMap<>();
 
-  TableReader(
-      Service service,
-      ReferencedFolderReader folderReader,
-      KnownNames known,
-      ScanFailures failures,
-      Progress.Factory newProgress) {
-    this.service = service;
-    this.folderReader = folderReader;
+  TableReader(GuardContext context, Scan.Purpose purpose, KnownNames known, ScanFailures failures) {
+    this.context = context;
+    this.folderReader = new ReferencedFolderReader(context, purpose);
     this.known = known;
     this.failures = failures;
-    this.newProgress = newProgress;
   }
 
   Collection<ScannedTable> seen() {
@@ -59,7 +52,7 @@ final class TableReader {
   }
 
   void read(Collection<TableIdentifier> tables) {
-    Progress progress = newProgress.start("loading tables", tables.size());
+    Progress progress = context.progress.start("loading tables", tables.size());
     for (List<TableIdentifier> batch : Iterables.partition(tables, BATCH)) {
       Queue<ReferencedFolders> loaded = new ConcurrentLinkedQueue<>();
       Parallel.forEach(batch, progress, table -> load(table).ifPresent(loaded::add));
@@ -71,7 +64,7 @@ final class TableReader {
   private Optional<ReferencedFolders> load(TableIdentifier table) {
     try {
 
-      Optional<LoadedTable> found = service.tryLoad(table);
+      Optional<LoadedTable> found = context.metered.tryLoad(table);
       if (found.isEmpty()) {
         known.notFound(table);
         return Optional.empty();

@@ -1,9 +1,9 @@
 package dev.lakerail.guard.restore;
 
-import dev.lakerail.common.AuditLog;
 import dev.lakerail.common.ErrorCode;
 import dev.lakerail.common.Parallel;
 import dev.lakerail.common.Text;
+import dev.lakerail.guard.context.AuditLog;
 import dev.lakerail.guard.files.MetadataFiles;
 import dev.lakerail.guard.files.StoragePaths;
 import dev.lakerail.names.Names;

@@ -1,8 +1,8 @@
 package dev.lakerail.guard.restore;
 
-import dev.lakerail.common.AuditLog;
 import dev.lakerail.common.ErrorCode;
 import dev.lakerail.common.Text;
+import dev.lakerail.guard.context.AuditLog;
 import dev.lakerail.guard.files.StoragePaths;
 import dev.lakerail.guard.files.Tally;
 import dev.lakerail.guard.trash.NamespaceState;

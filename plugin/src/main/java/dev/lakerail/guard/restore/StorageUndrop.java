@@ -1,11 +1,11 @@
 package dev.lakerail.guard.restore;
 
-import dev.lakerail.common.AuditLog;
 import dev.lakerail.common.ErrorCode;
 import dev.lakerail.common.Parallel;
 import dev.lakerail.common.Text;
 import dev.lakerail.common.Time;
 import dev.lakerail.connect.LakerailException;
+import dev.lakerail.guard.context.AuditLog;
 import dev.lakerail.guard.files.StoragePaths;
 import dev.lakerail.guard.files.TableFolder;
 import dev.lakerail.guard.files.Tally;

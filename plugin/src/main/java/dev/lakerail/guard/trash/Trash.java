@@ -1,8 +1,8 @@
 package dev.lakerail.guard.trash;
 
-import dev.lakerail.common.AuditLog;
 import dev.lakerail.common.Parallel;
-import dev.lakerail.names.Names;
+import dev.lakerail.guard.context.AuditLog;
+import dev.lakerail.guard.context.GuardContext;
 import dev.lakerail.service.Service;
 import java.util.ArrayList;
 import java.util.Collection;
@@ -29,25 +29,26 @@ public final class Trash {
   private static final Logger LOG = LoggerFactory.getLogger(Trash.class);
   private static final int ATTEMPTS = 3;
 
-  private final Service service;
-  private final Names names;
-  private final AuditLog log;
-  private final int limit;
+  private final GuardContext context;
+  private final Service reads;
 
-  public Trash(Service service, Names names, AuditLog log, int limit) {
-    this.service = service;
-    this.names = names;
-    this.log = log;
-    this.limit = limit;
+  public Trash(GuardContext context) {
+    this(context, context.service);
+  }
+
+  /** A sweep can have many namespaces, so it gives the metered service. */
+  public Trash(GuardContext context, Service reads) {
+    this.context = context;
+    this.reads = reads;
   }
 
   public NamespaceState read(String namespace) {
-    return NamespaceState.read(service, namespace);
+    return NamespaceState.read(reads, namespace);
   }
 
   /** Whether a new record fits beside these, if need be by forgetting plain drops. */
   public boolean hasRoom(List<TrashRecord> records) {
-    return TrashLimits.hasRoom(records, limit);
+    return TrashLimits.hasRoom(records, context.settings.trashLimit);
   }
 
   /**
@@ -163,7 +164,9 @@ public final class Trash {
             record ->
                 !stale.contains(record) && (added == null || !record.id().equals(added.id())));
     List<TrashRecord> pushedOut =
-        added == null ? List.of() : TrashLimits.pushedOut(earlier, added, limit);
+        added == null
+            ? List.of()
+            : TrashLimits.pushedOut(earlier, added, context.settings.trashLimit);
     List<TrashRecord> removals = new ArrayList<>(stale);
     removals.addAll(pushedOut);
     if (cancelPurges(state, earlier, uuid, removals)) {
@@ -172,7 +175,7 @@ public final class Trash {
               Locale.ROOT,
               "the trash keeps %d plain drops for a name and %d records for a namespace",
               TrashLimits.PLAIN_DROPS_PER_NAME,
-              limit);
+              context.settings.trashLimit);
       pushedOut.forEach(record -> reportForgotten(record, why));
     }
   }
@@ -225,7 +228,7 @@ public final class Trash {
       LOG.warn(
           "Failed to update the trash records of {}, so SHOW TABLES DROPPED may list stale entries:"
               + " {}",
-          names.namespace(namespace),
+          context.names.namespace(namespace),
           e.getMessage());
       return false;
     }
@@ -242,7 +245,7 @@ public final class Trash {
 
   private void send(String namespace, Map<String, String> updates, Set<String> removals) {
     if (!updates.isEmpty() || !removals.isEmpty()) {
-      service.updateNamespace(namespace, updates, removals);
+      context.service.updateNamespace(namespace, updates, removals);
     }
   }
 
@@ -256,7 +259,7 @@ public final class Trash {
   public void forgetBroken(NamespaceState state, String id) {
     String key = TrashRecord.KEY_PREFIX + id;
     LOG.warn("Forgetting the unreadable trash record {}: {}", id, state.properties.get(key));
-    service.updateNamespace(state.name, Map.of(), Set.of(key));
+    context.service.updateNamespace(state.name, Map.of(), Set.of(key));
   }
 
   /** Says that a record is gone although its table's files are not, and how to reclaim them. */
@@ -278,16 +281,19 @@ public final class Trash {
         "The trash no longer lists the drop of {} at {}, because {}. Its files stay in {}, and its"
             + " metadata file is {}. To reclaim the space, {}set lakerail.vacuum.abandoned and run"
             + " VACUUM CATALOG {}.",
-        names.table(record.table()),
+        context.names.table(record.table()),
         record.droppedAt(),
         why,
         record.folder(),
         record.metadataLocation(),
         firstStep,
-        names.catalog());
+        context.names.catalog());
   }
 
   public AuditLog.Line auditLine(String what, TrashRecord record) {
-    return log.line(what, names.table(record.table()), record.metadataLocation()).id(record.id());
+    return context
+        .log
+        .line(what, context.names.table(record.table()), record.metadataLocation())
+        .id(record.id());
   }
 }

@@ -1,12 +1,10 @@
 package dev.lakerail.guard.trash;
 
 import dev.lakerail.common.Parallel;
-import dev.lakerail.common.Progress;
 import dev.lakerail.common.Text;
-import dev.lakerail.names.Names;
+import dev.lakerail.guard.context.GuardContext;
 import dev.lakerail.service.Listings;
 import dev.lakerail.service.ScanFailure;
-import dev.lakerail.service.Service;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Collection;
@@ -28,22 +26,20 @@ import org.jspecify.annotations.Nullable;
 
 /** Reads the trash of one namespace or of all. For one statement. */
 public final class TrashListing {
-  private final Service service;
-  private final Names names;
-  private final Progress.Factory progress;
+  private final GuardContext context;
   private final Queue<ScanFailure> failures = new ConcurrentLinkedQueue<>();
 
   private @Nullable List<NamespaceState> all;
 
-  public TrashListing(Service service, Names names, Progress.Factory progress) {
-    this.service = service;
-    this.names = names;
-    this.progress = progress;
+  public TrashListing(GuardContext context) {
+    this.context = context;
   }
 
   /** The namespaces that can be read, by name. If one is named, a failure to read it is thrown. */
   public List<NamespaceState> read(@Nullable String onlyNamespace) {
-    return onlyNamespace == null ? all() : List.of(NamespaceState.read(service, onlyNamespace));
+    return onlyNamespace == null
+        ? all()
+        : List.of(NamespaceState.read(context.metered, onlyNamespace));
   }
 
   /** All the namespaces that can be read, as they were at the first call. */
@@ -57,7 +53,7 @@ public final class TrashListing {
   /** The names of the namespaces. */
   public List<String> list() {
     List<String> namespaces = new ArrayList<>();
-    for (String place : Listings.forEach(service::namespaces, namespaces::add)) {
+    for (String place : Listings.forEach(context.metered::namespaces, namespaces::add)) {
       failures.add(new ScanFailure("namespaces in " + place, "the service can't reach it"));
     }
     return namespaces;
@@ -67,16 +63,17 @@ public final class TrashListing {
     Map<String, NamespaceState> states = new ConcurrentSkipListMap<>();
     Parallel.forEach(
         namespaces,
-        progress.start("reading the trash", namespaces.size()),
+        context.progress.start("reading the trash", namespaces.size()),
         name -> {
           try {
-            states.put(name, NamespaceState.read(service, name));
+            states.put(name, NamespaceState.read(context.metered, name));
           } catch (NoSuchNamespaceException e) {
             // It was dropped since the listing, and its trash with it.
             states.remove(name);
           } catch (RuntimeException e) {
             Parallel.checkCancelled();
-            failures.add(new ScanFailure("namespace " + names.namespace(name), Text.clause(e)));
+            failures.add(
+                new ScanFailure("namespace " + context.names.namespace(name), Text.clause(e)));
           }
         });
     return List.copyOf(states.values());
@@ -94,7 +91,7 @@ public final class TrashListing {
     for (TrashRecord record : Lists.reverse(state.records)) {
       rows.add(
           Arrays.asList(
-              names.table(record.table()),
+              context.names.table(record.table()),
               record.id(),
               record.droppedAt(),
               record.droppedBy(),
@@ -104,7 +101,8 @@ public final class TrashListing {
     }
     for (String id : Iterables.concat(state.newerRecords, state.brokenRecords)) {
       rows.add(
-          Arrays.asList(names.namespace(state.name), id, null, null, "unreadable", null, null));
+          Arrays.asList(
+              context.names.namespace(state.name), id, null, null, "unreadable", null, null));
     }
     return rows;
   }
@@ -116,14 +114,14 @@ public final class TrashListing {
       return ids;
     }
     try {
-      Set<String> live = Listings.tables(service, state.name);
+      Set<String> live = Listings.tables(context.metered, state.name);
       Parallel.forEach(
           state.records.stream()
               .map(TrashRecord::table)
               .filter(table -> live.contains(table.name()))
               .collect(Collectors.toSet()),
           table ->
-              service.tryLoad(table).stream()
+              context.metered.tryLoad(table).stream()
                   .flatMap(
                       loaded ->
                           state

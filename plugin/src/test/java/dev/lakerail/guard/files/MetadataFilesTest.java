@@ -90,7 +90,7 @@ class MetadataFilesTest {
         .commit();
     table.updateProperties().set("owner", "etl").commit();
 
-    assertThat(new TableFiles(lake.manifestReader()).toPurge(lake.metadata("s.t"), lake.storage))
+    assertThat(new TableFiles(lake.context()).toPurge(lake.metadata("s.t"), lake.storage))
         .extracting(file -> file.path)
         .containsExactlyInAnyOrderElementsOf(lake.files("s.t"));
   }

@@ -5,7 +5,6 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.lakerail.guard.FakeLake;
 import dev.lakerail.guard.Fault;
 import dev.lakerail.guard.files.FileSet;
-import dev.lakerail.guard.files.TableFiles;
 import dev.lakerail.guard.rules.CheckResult;
 import dev.lakerail.guard.rules.Plan;
 import dev.lakerail.guard.rules.PurgeOption;
@@ -141,7 +140,7 @@ class ReferenceCheckTest {
   }
 
   private CheckResult check(ScanResult scan) {
-    return new ReferenceCheck(lake.service, FakeLake.NAMES, new TableFiles(lake.manifestReader()))
+    return new ReferenceCheck(lake.context())
         .check(
             scan,
             lake.folder("s.t"),

@@ -174,7 +174,6 @@ class ScanTest {
   }
 
   private static Scanner scanner(FakeLake lake) {
-    return new Scanner(
-        lake.service, FakeLake.NAMES, lake.manifestReader(), 300, lake.progress(), lake.clock);
+    return new Scanner(lake.context());
   }
 }

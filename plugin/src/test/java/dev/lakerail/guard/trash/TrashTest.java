@@ -3,7 +3,6 @@ package dev.lakerail.guard.trash;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import dev.lakerail.common.AuditLog;
 import dev.lakerail.guard.CapturedLog;
 import dev.lakerail.guard.FakeLake;
 import dev.lakerail.guard.Fault;
@@ -133,8 +132,7 @@ class TrashTest {
   void noteThatArrivesLateBringsNoRecordBackAndIsTidiedAway() {
     TrashRecord removed = earlierDrop("s.removed");
     TrashRecord stays = earlierDrop("s.stays");
-    Trash trash =
-        new Trash(lake.service, FakeLake.NAMES, new AuditLog("etl", FakeLake.ENGINE), 100);
+    Trash trash = new Trash(lake.context());
     lake.calls.before("update s (1)", () -> lake.properties("s").remove(removed.key()));
 
     trash.amend("s", List.of(removed, stays), record -> record.markedBy("one"));

@@ -1,5 +1,6 @@
-package dev.lakerail.common;
+package dev.lakerail.guard.context;
 
+import dev.lakerail.common.Engine;
 import org.apache.iceberg.shaded.com.fasterxml.jackson.databind.node.ObjectNode;
 import org.apache.iceberg.util.JsonUtil;
 import org.jspecify.annotations.Nullable;

@@ -1,0 +1,2 @@
+/** Holds what one statement works with. */
+package dev.lakerail.guard.context;
