@@ -63,8 +63,11 @@
     <subpackage name="maintenance">
       <allow pkg="dev\.lakerail\.(storage|guard\.(rules|trash|references|purge))" regex="true"/>
     </subpackage>
+    <subpackage name="history">
+      <allow pkg="dev\.lakerail\.(storage|guard\.(history|restore))" regex="true"/>
+    </subpackage>
     <subpackage name="restore">
-      <allow pkg="dev\.lakerail\.(storage|guard\.trash)" regex="true"/>
+      <allow pkg="dev\.lakerail\.(storage|guard\.(history|trash))" regex="true"/>
     </subpackage>
     <subpackage name="audit">
       <allow pkg="dev\.lakerail\.guard\.(rules|trash|references)" regex="true"/>

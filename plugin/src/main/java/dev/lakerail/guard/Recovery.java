@@ -3,10 +3,10 @@ package dev.lakerail.guard;
 import dev.lakerail.common.Engine;
 import dev.lakerail.common.ErrorCode;
 import dev.lakerail.common.Time;
+import dev.lakerail.guard.history.RestoreCommand;
 import dev.lakerail.guard.restore.DroppedTable;
 import dev.lakerail.guard.restore.FileRecovery;
 import dev.lakerail.guard.restore.FoldersInUse;
-import dev.lakerail.guard.restore.StateRestore;
 import dev.lakerail.guard.restore.StorageRestore;
 import dev.lakerail.guard.restore.StorageSearch;
 import dev.lakerail.guard.restore.StorageUndrop;
@@ -57,7 +57,7 @@ public final class Recovery {
   /** Name, version, records, change, undo, note. */
   public List<Object> restoreToTime(TableIdentifier table, Instant at, boolean dryRun) {
     refuseIfFederated(table);
-    return engine.cancellable("a restore", () -> states(table).toTime(at, time.now(), dryRun));
+    return engine.cancellable("a restore", () -> states(table).toTime(at, dryRun));
   }
 
   /** The error for text that is no timestamp. It gives the range that can be restored. */
@@ -117,8 +117,8 @@ public final class Recovery {
     return DroppedTable.open(record, service.callerStorage(), names);
   }
 
-  private StateRestore states(TableIdentifier table) {
-    return new StateRestore(service, names, wiring.log, guard.toService(table));
+  private RestoreCommand states(TableIdentifier table) {
+    return new RestoreCommand(wiring.context, guard.toService(table));
   }
 
   private FileRecovery files(boolean dryRun) {

@@ -1,5 +1,6 @@
 package dev.lakerail.guard.restore;
 
+import dev.lakerail.guard.history.Timestamps;
 import dev.lakerail.guard.trash.TrashRecord;
 import dev.lakerail.names.Names;
 import dev.lakerail.storage.ListedObject;
@@ -111,6 +112,6 @@ final class Candidate {
   public String toString() {
     return String.format(
         "id %s, last written at %s, in %s",
-        Names.literal(id()), History.format(writtenAt()), metadataLocation);
+        Names.literal(id()), Timestamps.format(writtenAt()), metadataLocation);
   }
 }

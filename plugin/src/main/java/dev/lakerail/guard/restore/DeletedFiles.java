@@ -17,19 +17,19 @@ import java.util.stream.Stream;
 /**
  * The soft-deleted copies of a table's files. Each folder is listed once, when it is first needed.
  */
-final class DeletedFiles {
+public final class DeletedFiles {
   private final SoftDeletes storage;
   private final String tableFolder;
   private final Map<String, Map<String, ListedObject>> byFolder = new HashMap<>();
   private final Set<String> foldersWithoutSoftDelete = new HashSet<>();
 
-  DeletedFiles(SoftDeletes storage, String tableFolder) {
+  public DeletedFiles(SoftDeletes storage, String tableFolder) {
     this.storage = storage;
     this.tableFolder = tableFolder;
   }
 
   /** The newest soft-deleted generation of a file. */
-  Optional<ListedObject> copyOf(String path) {
+  public Optional<ListedObject> copyOf(String path) {
     return SoftDeletes.isInCloudStorage(path)
         ? Optional.ofNullable(listing(folderOf(path)).get(path))
         : Optional.empty();
@@ -52,7 +52,7 @@ final class DeletedFiles {
   }
 
   /** A sentence on why this file has no soft-deleted copy, and what can still be done. */
-  String whyGone(String path) {
+  public String whyGone(String path) {
     String folder = folderOf(path);
     if (!SoftDeletes.isInCloudStorage(path)) {
       return "They are not in Cloud Storage.";

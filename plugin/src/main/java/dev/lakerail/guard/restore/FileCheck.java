@@ -28,7 +28,7 @@ import org.jspecify.annotations.Nullable;
  * Finds the files that snapshots lack. It goes in rounds: manifest lists, manifests, then data and
  * delete files. Each round's missing files can be brought back before the next round reads them.
  */
-final class FileCheck {
+public final class FileCheck {
   private final FileIO io;
   private final LiveFiles live;
   private final UnaryOperator<Set<String>> bringBack;
@@ -44,7 +44,7 @@ final class FileCheck {
   /**
    * @param bringBack takes missing files, and returns those that are still missing
    */
-  FileCheck(
+  public FileCheck(
       FileIO io,
       LiveFiles live,
       Collection<Snapshot> snapshots,
@@ -113,7 +113,7 @@ final class FileCheck {
     return external.folders();
   }
 
-  SortedSet<String> missingFrom(@Nullable Snapshot snapshot) {
+  public SortedSet<String> missingFrom(@Nullable Snapshot snapshot) {
     return snapshot == null
         ? new TreeSet<>()
         : streamMissing(snapshot).collect(Collectors.toCollection(TreeSet::new));

@@ -7,6 +7,7 @@ import dev.lakerail.common.Text;
 import dev.lakerail.guard.files.MetadataFiles;
 import dev.lakerail.guard.files.StoragePaths;
 import dev.lakerail.guard.files.Tally;
+import dev.lakerail.guard.history.Timestamps;
 import dev.lakerail.storage.ListedObject;
 import dev.lakerail.storage.SoftDeletes;
 import java.util.ArrayList;
@@ -108,7 +109,9 @@ public final class FileRecovery {
             + " bound: every deleted file in the table's folder. It does not show whether the"
             + " table will be whole."
             + DeletedFiles.firstErasure(objects)
-                .map(at -> " Cloud Storage erases the first of them at " + History.format(at) + ".")
+                .map(
+                    at ->
+                        " Cloud Storage erases the first of them at " + Timestamps.format(at) + ".")
                 .orElse(""));
   }
 

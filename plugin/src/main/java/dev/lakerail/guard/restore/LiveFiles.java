@@ -17,7 +17,7 @@ import org.slf4j.LoggerFactory;
 /**
  * Says which files exist, from one listing of a table's folder and a request for each other file.
  */
-final class LiveFiles {
+public final class LiveFiles {
   private static final Logger LOG = LoggerFactory.getLogger(LiveFiles.class);
 
   final String folder;
@@ -27,7 +27,7 @@ final class LiveFiles {
   /** Null if the folder could not be listed. */
   private final @Nullable Set<String> listed;
 
-  LiveFiles(FileIO io, String folder) {
+  public LiveFiles(FileIO io, String folder) {
     this.io = io;
     this.folder = folder;
     this.listed = list(io, folder);

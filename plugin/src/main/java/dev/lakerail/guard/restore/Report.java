@@ -6,15 +6,15 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /** Words that the notes and errors of all recoveries share. */
-final class Report {
+public final class Report {
   private Report() {}
 
   /** A count, and the first few paths. */
-  static String files(Collection<String> paths) {
+  public static String files(Collection<String> paths) {
     return Text.count(paths.size(), "file") + " (" + Text.some(paths) + ")";
   }
 
-  static @Nullable String join(List<String> sentences) {
+  public static @Nullable String join(List<String> sentences) {
     return sentences.isEmpty() ? null : String.join(" ", sentences);
   }
 }

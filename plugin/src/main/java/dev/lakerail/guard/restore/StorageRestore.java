@@ -5,6 +5,7 @@ import dev.lakerail.common.Text;
 import dev.lakerail.guard.context.AuditLog;
 import dev.lakerail.guard.files.StoragePaths;
 import dev.lakerail.guard.files.Tally;
+import dev.lakerail.guard.history.RestoreCommand;
 import dev.lakerail.guard.trash.NamespaceState;
 import dev.lakerail.names.Names;
 import dev.lakerail.service.Listings;
@@ -52,7 +53,7 @@ public final class StorageRestore {
     AuditLog.Line line = log.line("restore from storage", name, location);
     FileRecovery.Pass pass;
     try {
-      pass = repair(location).orElseThrow(() -> StateRestore.missing(service, names, table));
+      pass = repair(location).orElseThrow(() -> RestoreCommand.missing(service, names, table));
       pass.requireReadable(action, advice);
     } catch (RuntimeException e) {
       throw line.refused(e);
@@ -122,7 +123,7 @@ public final class StorageRestore {
   /** The service does not say which file it misses, so the newest table of the name is meant. */
   private String findMetadataFile() {
     if (!Listings.has(service, table)) {
-      throw StateRestore.missing(service, names, table);
+      throw RestoreCommand.missing(service, names, table);
     }
     StorageSearch search = new StorageSearch(service.callerStorage(), names);
     NamespaceState namespace = NamespaceState.read(service, table.namespace().level(0));

@@ -1,4 +1,4 @@
-package dev.lakerail.guard.restore;
+package dev.lakerail.guard.history;
 
 import dev.lakerail.guard.files.StoragePaths;
 import java.time.Instant;

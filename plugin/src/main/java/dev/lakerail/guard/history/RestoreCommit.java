@@ -1,4 +1,4 @@
-package dev.lakerail.guard.restore;
+package dev.lakerail.guard.history;
 
 import java.util.ArrayList;
 import java.util.List;

@@ -1,6 +1,6 @@
-package dev.lakerail.guard.restore;
+package dev.lakerail.guard.history;
 
-import static dev.lakerail.guard.restore.Commits.time;
+import static dev.lakerail.guard.history.Commits.time;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 

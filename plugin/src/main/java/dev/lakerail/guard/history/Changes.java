@@ -1,4 +1,4 @@
-package dev.lakerail.guard.restore;
+package dev.lakerail.guard.history;
 
 import dev.lakerail.common.Text;
 import java.util.ArrayList;

@@ -1,28 +1,29 @@
-package dev.lakerail.guard.restore;
+package dev.lakerail.guard.history;
 
 import dev.lakerail.common.ErrorCode;
 import dev.lakerail.common.Parallel;
 import dev.lakerail.common.Text;
 import dev.lakerail.guard.context.AuditLog;
-import dev.lakerail.guard.files.MetadataFiles;
+import dev.lakerail.guard.context.GuardContext;
 import dev.lakerail.guard.files.StoragePaths;
+import dev.lakerail.guard.restore.DeletedFiles;
+import dev.lakerail.guard.restore.FileCheck;
+import dev.lakerail.guard.restore.LiveFiles;
+import dev.lakerail.guard.restore.Report;
 import dev.lakerail.names.Names;
 import dev.lakerail.service.Listings;
 import dev.lakerail.service.LoadedTable;
 import dev.lakerail.service.Service;
 import dev.lakerail.storage.SoftDeletes;
-import java.io.UncheckedIOException;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Comparator;
 import java.util.List;
-import java.util.Map;
 import java.util.Objects;
-import java.util.Optional;
 import java.util.Set;
 import java.util.SortedSet;
-import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.Function;
 import java.util.function.UnaryOperator;
 import org.apache.iceberg.ManifestFile;
 import org.apache.iceberg.Snapshot;
@@ -35,40 +36,21 @@ import org.apache.iceberg.exceptions.NoSuchTableException;
 import org.apache.iceberg.exceptions.ValidationException;
 import org.apache.iceberg.io.FileIO;
 import org.jspecify.annotations.Nullable;
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
 
-/** DESCRIBE HISTORY, and RESTORE TABLE to a timestamp or version, for one table as it is now. */
-public final class StateRestore {
-  private static final Logger LOG = LoggerFactory.getLogger(StateRestore.class);
-
-  private final Service service;
-  private final AuditLog log;
+/** DESCRIBE HISTORY, and RESTORE TABLE to a timestamp or version, for one table. */
+public final class RestoreCommand {
+  private final GuardContext context;
   private final TableIdentifier table;
   private final String name;
-  private final TableMetadata current;
-  private final FileIO io;
-  private final String folder;
-  private final History history;
 
-  /** Loads the table, and reads the files of its metadata log. */
-  public StateRestore(Service service, Names names, AuditLog log, TableIdentifier table) {
-    this.service = service;
-    this.log = log;
+  public RestoreCommand(GuardContext context, TableIdentifier table) {
+    this.context = context;
     this.table = table;
-    this.name = names.table(table);
-    LoadedTable loaded = service.tryLoad(table).orElseThrow(() -> missing(service, names, table));
-    this.current = loaded.metadata();
-    this.io = loaded.io();
-    this.folder = StoragePaths.folder(current.location());
-    Map<String, TableState> logged = new ConcurrentHashMap<>();
-    Parallel.forEach(
-        current.previousFiles(),
-        entry -> readState(entry.file()).ifPresent(state -> logged.put(entry.file(), state)));
-    this.history = new History(name, current, logged);
+    this.name = context.names.table(table);
   }
 
-  static RuntimeException missing(Service service, Names names, TableIdentifier table) {
+  /** The error for a table that does not load, with the statement that brings it back. */
+  public static RuntimeException missing(Service service, Names names, TableIdentifier table) {
     if (Listings.has(service, table)) {
       return ErrorCode.TABLE_UNREADABLE.exception(
           "Table %1$s is listed, but its metadata file is missing. Nothing was changed. RESTORE"
@@ -81,67 +63,60 @@ public final class StateRestore {
         names.table(table));
   }
 
-  /** A file outside the table's folder is skipped, because a vended token does not cover it. */
-  private Optional<TableState> readState(String file) {
-    if (!StoragePaths.normalize(file).startsWith(folder)) {
-      return Optional.empty();
-    }
-    try {
-      return MetadataFiles.metadata(io, file).map(TableState::of);
-    } catch (UncheckedIOException | IllegalArgumentException e) {
-      Parallel.checkCancelled();
-      LOG.warn("The history of {} leaves out {}, which is damaged: {}", name, file, Text.clause(e));
-      return Optional.empty();
-    }
-  }
-
   /** Timestamp, version, operation, records, change, application id, statement. Newest first. */
   public List<List<Object>> historyRows() {
-    return history.rows();
+    return history(load()).rows();
   }
 
   /** The error for text that is no timestamp. It gives the range that can be restored. */
   public RuntimeException notATimestamp(String text) {
-    return history.refusal(
-        "timestamp " + Names.literal(text), "Spark can't read that as a timestamp");
+    return history(load())
+        .refusal("timestamp " + Names.literal(text), "Spark can't read that as a timestamp");
   }
 
   /** Name, version, records, change, undo, note. */
-  public List<Object> toTime(Instant time, Instant now, boolean dryRun) {
-    return restore(history.at(time, now), dryRun);
+  public List<Object> toTime(Instant time, boolean dryRun) {
+    return run(history -> history.at(time, context.time.now()), dryRun);
   }
 
   /** The same row as {@link #toTime}. */
   public List<Object> toVersion(String version, boolean dryRun) {
-    return restore(history.atVersion(version), dryRun);
+    return run(history -> history.atVersion(version), dryRun);
   }
 
-  private List<Object> restore(TableState target, boolean dryRun) {
-    requireFiles(target.snapshot);
-    RestoreCommit commit = plan(target);
-    TableState result = commit.result();
+  private List<Object> run(Function<History, TableState> choice, boolean dryRun) {
+    LoadedTable loaded = load();
+    History history = history(loaded);
+    TableState target = choice.apply(history);
+    requireFiles(loaded, target.snapshot);
+    RestoreCommit commit = plan(loaded, target);
     if (commit.updates().isEmpty()) {
-      return row(result, "nothing", null, "The table is in that state already.");
+      return row(commit.result(), "nothing", null, "The table is in that state already.");
     }
-    String change = Changes.describe(TableState.of(current), result);
+    String change = Changes.describe(TableState.of(loaded.metadata()), commit.result());
     List<String> notes = new ArrayList<>();
     if (dryRun) {
       notes.add("This is a dry run. Nothing was changed.");
     } else {
-      AuditLog.Line line = log.line("restore", name, current.metadataFileLocation());
-      try {
-        commit(commit);
-      } catch (RuntimeException e) {
-        throw line.refused(e);
-      }
-      line.reason(change).write("restored");
+      commitAndLog(loaded.metadata(), commit, change);
     }
     if (target.spec == null) {
       notes.add(
           "No metadata file of that state is left. The schema is the snapshot's and the"
               + " partitioning that of its newest files. The sort order is kept where it fits.");
     }
-    return row(result, change, dryRun ? null : history.undo(), Report.join(notes));
+    return row(commit.result(), change, dryRun ? null : history.undo(), Report.join(notes));
+  }
+
+  private LoadedTable load() {
+    return context
+        .service
+        .tryLoad(table)
+        .orElseThrow(() -> missing(context.service, context.names, table));
+  }
+
+  private History history(LoadedTable loaded) {
+    return History.read(name, loaded.metadata(), loaded.io());
   }
 
   private List<Object> row(
@@ -149,24 +124,27 @@ public final class StateRestore {
     return Arrays.asList(name, state.snapshotId(), state.records(), change, undo, note);
   }
 
-  private void requireFiles(@Nullable Snapshot snapshot) {
+  private void requireFiles(LoadedTable loaded, @Nullable Snapshot snapshot) {
     if (snapshot == null) {
       return;
     }
+    FileIO io = loaded.io();
+    String folder = StoragePaths.folder(loaded.metadata().location());
     SortedSet<String> missing =
         new FileCheck(io, new LiveFiles(io, folder), List.of(snapshot), UnaryOperator.identity())
             .missingFrom(snapshot);
     if (!missing.isEmpty()) {
       throw ErrorCode.TABLE_UNREADABLE.exception(
           "Cannot restore %s to snapshot %d: it lacks %s. Nothing was changed. %s",
-          name, snapshot.snapshotId(), Report.files(missing), adviceOn(missing));
+          name, snapshot.snapshotId(), Report.files(missing), adviceOn(folder, missing));
     }
   }
 
-  private String adviceOn(Set<String> missing) {
+  private String adviceOn(String folder, Set<String> missing) {
     String statement = "RESTORE TABLE " + name + " FROM STORAGE";
     try {
-      DeletedFiles deleted = new DeletedFiles(new SoftDeletes(service.callerStorage()), folder);
+      DeletedFiles deleted =
+          new DeletedFiles(new SoftDeletes(context.service.callerStorage()), folder);
       return missing.stream()
           .filter(path -> deleted.copyOf(path).isEmpty())
           .findFirst()
@@ -179,16 +157,16 @@ public final class StateRestore {
     }
   }
 
-  private RestoreCommit plan(TableState target) {
+  private RestoreCommit plan(LoadedTable loaded, TableState target) {
     Integer writtenSpecId =
         target.spec != null || target.snapshot == null
             ? null
-            : target.snapshot.dataManifests(io).stream()
+            : target.snapshot.dataManifests(loaded.io()).stream()
                 .max(Comparator.comparing(ManifestFile::sequenceNumber))
                 .map(ManifestFile::partitionSpecId)
                 .orElse(null);
     try {
-      return new RestoreCommit(current, target, writtenSpecId);
+      return new RestoreCommit(loaded.metadata(), target, writtenSpecId);
     } catch (ValidationException | IllegalArgumentException e) {
       Parallel.checkCancelled();
       throw ErrorCode.RESTORE_REFUSED.exception(
@@ -202,15 +180,25 @@ public final class StateRestore {
     }
   }
 
-  private void commit(RestoreCommit commit) {
+  private void commitAndLog(TableMetadata current, RestoreCommit commit, String change) {
+    AuditLog.Line line = context.log.line("restore", name, current.metadataFileLocation());
     try {
-      service.commit(table, commit.requirements(), commit.updates());
+      commit(current, commit);
+    } catch (RuntimeException e) {
+      throw line.refused(e);
+    }
+    line.reason(change).write("restored");
+  }
+
+  private void commit(TableMetadata current, RestoreCommit commit) {
+    try {
+      context.service.commit(table, commit.requirements(), commit.updates());
     } catch (CommitFailedException
         | CommitStateUnknownException
         | BadRequestException
         | IllegalArgumentException e) {
       // The commit may have landed and lost its answer. An expiry of the target is a bad request.
-      TableMetadata now = service.load(table).metadata();
+      TableMetadata now = context.service.load(table).metadata();
       if (now.metadataFileLocation().equals(current.metadataFileLocation())) {
         throw e;
       } else if (!now.uuid().equals(current.uuid())

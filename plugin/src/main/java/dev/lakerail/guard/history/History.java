@@ -1,37 +1,40 @@
-package dev.lakerail.guard.restore;
+package dev.lakerail.guard.history;
 
 import dev.lakerail.common.ErrorCode;
+import dev.lakerail.common.Parallel;
 import dev.lakerail.common.Text;
+import dev.lakerail.guard.files.MetadataFiles;
 import dev.lakerail.guard.files.StoragePaths;
 import dev.lakerail.names.Names;
+import java.io.UncheckedIOException;
 import java.time.Instant;
-import java.time.ZoneOffset;
-import java.time.format.DateTimeFormatter;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Collections;
 import java.util.HashSet;
 import java.util.List;
-import java.util.Locale;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Optional;
 import java.util.Set;
 import java.util.TreeSet;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.stream.Stream;
 import org.apache.iceberg.HistoryEntry;
 import org.apache.iceberg.Snapshot;
 import org.apache.iceberg.SnapshotRef;
 import org.apache.iceberg.TableMetadata;
+import org.apache.iceberg.io.FileIO;
 import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /**
  * The states that a table has been in. The files in its metadata log give them exactly. Where such
  * a file is gone, and before that log starts, the snapshot log gives the rows and their schema.
  */
 final class History {
-  private static final DateTimeFormatter TIMESTAMP =
-      DateTimeFormatter.ofPattern("uuuu-MM-dd HH:mm:ss.SSS 'UTC'", Locale.ROOT)
-          .withZone(ZoneOffset.UTC);
+  private static final Logger LOG = LoggerFactory.getLogger(History.class);
 
   private final String table;
   private final TableMetadata current;
@@ -59,6 +62,32 @@ final class History {
       add(millis, state != null ? state : inferAt(millis), entry.file());
     }
     add(current.lastUpdatedMillis(), TableState.of(current), current.metadataFileLocation());
+  }
+
+  /** Reads the files of the table's metadata log. */
+  static History read(String table, TableMetadata current, FileIO io) {
+    String folder = StoragePaths.folder(current.location());
+    Map<String, TableState> logged = new ConcurrentHashMap<>();
+    Parallel.forEach(
+        current.previousFiles(),
+        entry -> {
+          // A vended token does not cover a file outside the table's folder.
+          if (StoragePaths.normalize(entry.file()).startsWith(folder)) {
+            readState(table, io, entry.file()).ifPresent(state -> logged.put(entry.file(), state));
+          }
+        });
+    return new History(table, current, logged);
+  }
+
+  private static Optional<TableState> readState(String table, FileIO io, String file) {
+    try {
+      return MetadataFiles.metadata(io, file).map(TableState::of);
+    } catch (UncheckedIOException | IllegalArgumentException e) {
+      Parallel.checkCancelled();
+      LOG.warn(
+          "The history of {} leaves out {}, which is damaged: {}", table, file, Text.clause(e));
+      return Optional.empty();
+    }
   }
 
   /** Writers' clocks differ, and two commits can share a millisecond. Each needs its own time. */
@@ -129,7 +158,7 @@ final class History {
   }
 
   TableState at(Instant time, Instant now) {
-    String what = "timestamp " + format(time);
+    String what = "timestamp " + Timestamps.format(time);
     if (time.isAfter(now) && time.isAfter(last().at)) {
       throw refusal(what, "that is in the future");
     }
@@ -196,7 +225,7 @@ final class History {
     return ErrorCode.NOT_IN_HISTORY.exception(
         "Cannot restore %1$s to %2$s: %3$s. Nothing was changed. It can be restored to any time"
             + " from '%4$s' until now. DESCRIBE HISTORY %1$s lists each state and its version.",
-        table, what, why, format(commits.get(first).at));
+        table, what, why, Timestamps.format(commits.get(first).at));
   }
 
   private @Nullable Commit commitAt(Instant time) {
@@ -217,12 +246,7 @@ final class History {
   }
 
   private String statement(Instant time) {
-    return "RESTORE TABLE " + table + " TO TIMESTAMP AS OF '" + format(time) + "'";
-  }
-
-  /** With its zone, so that Spark reads the same instant in every session. */
-  static String format(Instant time) {
-    return TIMESTAMP.format(time);
+    return "RESTORE TABLE " + table + " TO TIMESTAMP AS OF '" + Timestamps.format(time) + "'";
   }
 
   private static final class Commit {
