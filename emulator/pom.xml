@@ -68,7 +68,6 @@
     <dependency>
       <groupId>com.google.cloud</groupId>
       <artifactId>google-cloud-storage</artifactId>
-      <version>${google.storage.version}</version>
       <scope>test</scope>
     </dependency>
     <dependency>

@@ -23,7 +23,6 @@
     <dependency>
       <groupId>com.google.cloud</groupId>
       <artifactId>google-cloud-storage</artifactId>
-      <version>${google.storage.version}</version>
     </dependency>
   </dependencies>
 
