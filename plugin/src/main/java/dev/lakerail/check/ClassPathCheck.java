@@ -14,6 +14,7 @@ import java.util.List;
 import java.util.Optional;
 import java.util.Properties;
 import java.util.Set;
+import java.util.SortedSet;
 import java.util.TreeSet;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
@@ -38,14 +39,21 @@ public final class ClassPathCheck {
           "org.apache.iceberg.rest.auth.AuthManager",
           "org.apache.iceberg.gcp.auth.GoogleAuthManager",
           "org.apache.iceberg.io.SupportsStorageCredentials");
+
+  /** A class from each part of Iceberg that Lakerail uses: its API, its core, GCP and Spark. */
+  private static final List<String> PARTS_OF_ICEBERG =
+      List.of(
+          ICEBERG,
+          "org.apache.iceberg.TableMetadata",
+          "org.apache.iceberg.gcp.auth.GoogleAuthManager",
+          "org.apache.iceberg.spark.SparkCatalog");
+
   private static final List<String> NEEDED_OF_GOOGLE =
       List.of("com.google.auth.oauth2.OAuth2Credentials", "com.google.cloud.storage.Storage");
   private static final String ONE_ICEBERG =
       "On a Spark that has Iceberg, use the thin jar and put lakerail-gcp-bundle on the same class"
           + " path as Iceberg (spark.driver.extraClassPath and spark.executor.extraClassPath). On"
           + " one that has none, use the -all jar alone.";
-
-  private static final int MAX_NAMED = 5;
 
   private static volatile boolean verified;
 
@@ -81,9 +89,7 @@ public final class ClassPathCheck {
               .getClassLoader();
       check.checkSparkAndScala();
       check.checkIcebergVersion(iceberg);
-      IcebergUsage usage = new IcebergUsage(OwnClasses.read(), loader);
-      check.checkOneIceberg(usage);
-      check.checkMethods(usage);
+      check.checkOneIceberg();
       check.checkGoogle(iceberg);
       return check.warnings;
     } catch (IOException e) {
@@ -136,24 +142,25 @@ public final class ClassPathCheck {
     }
   }
 
-  private void checkOneIceberg(IcebergUsage usage) throws IOException {
+  private void checkOneIceberg() throws IOException {
     Set<String> versions = new TreeSet<>();
     Set<String> jars = new TreeSet<>();
     // By class: Iceberg's bundles for other clouds have its build file too, and do no harm.
     for (URL copy : Collections.list(loader.getResources(resource(ICEBERG)))) {
       versions.add(versionBeside(copy));
-      jars.add(IcebergUsage.jarOf(copy, resource(ICEBERG)));
+      jars.add(jarOf(copy, ICEBERG));
     }
     if (jars.size() == 1) {
       return;
     }
     String repeated = "Iceberg is on the class path more than once: " + String.join(", ", jars);
-    if (usage.jars().size() == 1) {
+    SortedSet<String> used = jarsInUse();
+    if (used.size() == 1) {
       // As on Dataproc, whose images keep iceberg-hive-runtime beside the jar for Spark.
       warnings.add(
           repeated
               + ". Lakerail uses only "
-              + usage.jars().first()
+              + used.first()
               + ". Keep that jar first on the driver and the executors, or remove the others.");
     } else if (versions.size() == 1) {
       warnings.add(repeated + ". " + ONE_ICEBERG);
@@ -162,27 +169,22 @@ public final class ClassPathCheck {
           "Iceberg is on the class path in versions "
               + String.join(" and ", versions)
               + ", and Lakerail would use classes from each of "
-              + String.join(", ", usage.jars())
+              + String.join(", ", used)
               + ".",
           "Put Iceberg's Spark runtime first on the class path, or remove the other jar. "
               + ONE_ICEBERG);
     }
   }
 
-  /** A vendor's patched Iceberg can have the right classes and version, and still lack a method. */
-  private void checkMethods(IcebergUsage usage) throws IOException {
-    List<String> missing = List.copyOf(usage.missing());
-    if (!missing.isEmpty()) {
-      int named = Math.min(missing.size(), MAX_NAMED);
-      throw ErrorCode.CLASS_PATH.failure(
-          "Iceberg "
-              + versionBeside(loader.getResource(resource(ICEBERG)))
-              + " lacks what Lakerail calls: "
-              + String.join(", ", missing.subList(0, named))
-              + (missing.size() > named ? " and " + (missing.size() - named) + " more." : "."),
-          "Use Apache's Iceberg 1.10 to 1.12, or a build that has these. On Dataproc, set the"
-              + " cluster property dataproc:dataproc.iceberg.version=1.10.");
+  private SortedSet<String> jarsInUse() {
+    SortedSet<String> jars = new TreeSet<>();
+    for (String name : PARTS_OF_ICEBERG) {
+      URL found = loader.getResource(resource(name));
+      if (found != null) {
+        jars.add(jarOf(found, name));
+      }
     }
+    return jars;
   }
 
   private void checkGoogle(ClassLoader iceberg) throws IOException {
@@ -222,6 +224,13 @@ public final class ClassPathCheck {
     } catch (FileNotFoundException repackaged) {
       return "of unknown version";
     }
+  }
+
+  /** The jar, or the folder, in which a class was found. */
+  private static String jarOf(URL found, String className) {
+    String url = found.toString();
+    return url.substring(0, url.length() - resource(className).length())
+        .replaceAll("^(jar:)?file:|!?/$", "");
   }
 
   private static boolean differs(String version, String line) {

@@ -18,17 +18,10 @@ import java.util.List;
 import java.util.Map;
 import java.util.zip.ZipEntry;
 import java.util.zip.ZipOutputStream;
-import org.apache.xbean.asm9.ClassReader;
-import org.apache.xbean.asm9.ClassVisitor;
-import org.apache.xbean.asm9.ClassWriter;
-import org.apache.xbean.asm9.MethodVisitor;
-import org.apache.xbean.asm9.Opcodes;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
-import org.junit.jupiter.params.ParameterizedTest;
-import org.junit.jupiter.params.provider.CsvSource;
 
-/** The real Iceberg, with a jar of changed or repeated classes before it or behind it. */
+/** The real Iceberg, with a jar of repeated classes before it or behind it. */
 class ClassPathCheckTest {
   private static final ClassLoader REAL = ClassPathCheckTest.class.getClassLoader();
   private static final String TABLE = "org/apache/iceberg/Table.class";
@@ -36,31 +29,8 @@ class ClassPathCheckTest {
   @TempDir private Path folder;
 
   @Test
-  void icebergOfTheBuildHasAllThatLakerailUses() throws IOException {
-    IcebergUsage usage = new IcebergUsage(OwnClasses.read(), REAL);
-
-    assertThat(usage.missing()).isEmpty();
-    assertThat(usage.jars()).singleElement().asString().matches(".*/iceberg-spark-runtime.*jar");
-  }
-
-  @ParameterizedTest
-  @CsvSource({
-    // An interface's method, one that our class inherits, a static one, and a constructor.
-    "Snapshot, manifestListLocation, org.apache.iceberg.Snapshot.manifestListLocation()",
-    "spark/SparkCatalog, buildIdentifier, LakerailCatalog.buildIdentifier(Identifier)",
-    "spark/SparkUtil, hadoopConfCatalogOverrides, 'Overrides(SparkSession, String)'",
-    "exceptions/NoSuchTableException, <init>, 'NoSuchTableException(String, Object[])'"
-  })
-  void methodThatIsGoneOrPrivateIsNamed(String type, String method, String named)
-      throws IOException {
-    String file = "org/apache/iceberg/" + type + ".class";
-    for (boolean gone : List.of(true, false)) {
-      URL patch = jar(gone + ".jar", Map.of(file, hide(bytes(file), method, gone)));
-
-      assertThatThrownBy(() -> ClassPathCheck.inspect(new WithJar(patch, true)))
-          .isInstanceOf(LakerailException.class)
-          .hasMessageContainingAll("CLASS_PATH", "lacks", named, "Use Apache's Iceberg");
-    }
+  void icebergOfTheBuildPassesWithoutAWarning() {
+    assertThat(ClassPathCheck.inspect(REAL)).isEmpty();
   }
 
   @Test
@@ -103,25 +73,6 @@ class ClassPathCheckTest {
     try (InputStream code = REAL.getResourceAsStream(resource)) {
       return code.readAllBytes();
     }
-  }
-
-  private static byte[] hide(byte[] code, String method, boolean gone) {
-    ClassWriter changed = new ClassWriter(0);
-    ClassVisitor filter =
-        new ClassVisitor(Opcodes.ASM9, changed) {
-          @Override
-          public MethodVisitor visitMethod(
-              int access, String name, String descriptor, String signature, String[] thrown) {
-            if (!name.equals(method)) {
-              return super.visitMethod(access, name, descriptor, signature, thrown);
-            }
-            return gone
-                ? null
-                : super.visitMethod(Opcodes.ACC_PRIVATE, name, descriptor, signature, thrown);
-          }
-        };
-    new ClassReader(code).accept(filter, 0);
-    return changed.toByteArray();
   }
 
   /** The test's class path, whose resources include those of one more jar. */
