@@ -7,6 +7,7 @@ import java.util.ArrayList;
 import java.util.EnumMap;
 import java.util.List;
 import java.util.Map;
+import java.util.function.ToLongFunction;
 import org.apache.spark.sql.SparkSession;
 
 /** Ordinary work beside 20 other tables, which the guards must not slow. */
@@ -23,7 +24,9 @@ final class EverydayRows {
 
   /**
    * The second run purges the first one's tables, and a purge's check makes calls that stock has no
-   * match for. So the calls are compared in the first run, which has nothing to purge.
+   * match for. So the calls are compared in the first run, which has nothing to purge. Its drops
+   * still list the namespace, to tell a missing table from one whose metadata file is missing, and
+   * those listings are left out.
    */
   void walkthrough() {
     PurgeRows.warmUp(bench);
@@ -42,7 +45,8 @@ final class EverydayRows {
     holdTimeToStock("second run", secondRuns);
     Comparison firstRuns = new Comparison(stockFirsts, new Runs(firsts));
     bench.result.show("first run", firstRuns);
-    holdCallsToStock("first run", firstRuns);
+    holdCallsToStock(
+        "first run, less its drops' listings", firstRuns, "LIST_TABLES", "LIST_NAMESPACES");
   }
 
   void statements() {
@@ -109,11 +113,11 @@ final class EverydayRows {
     holdTimeToStock(name, runs);
   }
 
-  private void holdCallsToStock(String name, Comparison runs) {
+  private void holdCallsToStock(String name, Comparison runs, String... leftOut) {
+    ToLongFunction<Calls> catalogCalls = calls -> calls.catalog - calls.of(leftOut);
     runs.stock.ifPresent(
         stock -> {
-          long catalog =
-              runs.lakerail.most(calls -> calls.catalog) - stock.most(calls -> calls.catalog);
+          long catalog = runs.lakerail.most(catalogCalls) - stock.most(catalogCalls);
           long storage =
               runs.lakerail.most(calls -> calls.storage) - stock.most(calls -> calls.storage);
           bench.result.target(

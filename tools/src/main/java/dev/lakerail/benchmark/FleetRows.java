@@ -5,7 +5,6 @@ import java.util.ArrayList;
 import java.util.Collections;
 import java.util.Iterator;
 import java.util.List;
-import java.util.Map;
 import org.apache.spark.sql.SparkSession;
 
 /**
@@ -136,8 +135,7 @@ final class FleetRows {
     List<String> laterTables = untidy.names.subList(sample, 2 * sample);
     List<String> stockTables = untidy.names.subList(2 * sample, 3 * sample);
     SparkSession stockSession = site.session(Side.STOCK);
-    SparkSession session =
-        site.session(Side.LAKERAIL, Map.of("lakerail.maintenance.unchecked", "defer"));
+    SparkSession session = site.session(Side.LAKERAIL);
     startQuota();
 
     // The first calls find out that the catalog is too large, which a loop pays for only once.
