@@ -1,0 +1,63 @@
+package dev.lakerail.guard;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.lakerail.guard.trash.TrashRecord;
+import java.time.Duration;
+import java.util.Set;
+import org.apache.iceberg.TableMetadata;
+import org.junit.jupiter.api.Test;
+
+/** Races that only one in thousands of the random histories meets. */
+class RareRacesTest {
+  private final FakeLake lake = FakeLake.withTwoTables();
+
+  @Test
+  void dropThatWritesItsErasedRecordAgainRecordsACommitThatCameBetween() {
+    lake.calls.after(
+        "update s (1)",
+        () -> lake.properties("s").keySet().removeIf(key -> key.startsWith(TrashRecord.KEY_PREFIX)));
+    lake.calls.before(
+        "update s (2)",
+        () -> {
+          awaitCall("load s.t (2)");
+          lake.append("s.t", "late");
+        });
+
+    lake.drop("s.t");
+
+    assertThat(lake.records()).hasSize(1);
+    lake.undropElsewhere(lake.records().get(0), "s.t");
+    assertThat(lake.metadata("s.t").snapshots()).hasSize(2);
+  }
+
+  @Test
+  void nameThatIsGivenToTheStateBeforeVacuumsExpiryKeepsItsFiles() {
+    lake.overwrite("s.t", "b");
+    lake.clock.sleep(Duration.ofDays(8));
+    TableMetadata beforeExpiry = lake.metadata("s.t");
+    Set<String> files = lake.files("s.t");
+    lake.calls.after(
+        "commit s.t (1)",
+        () -> {
+          lake.rename("s.t", "s.renamed");
+          lake.service.tables.put(FakeLake.id("s.t"), beforeExpiry);
+        });
+
+    lake.vacuum();
+
+    assertThat(lake.metadata("s.renamed").snapshots()).hasSize(1);
+    assertThat(lake.storage.paths()).containsAll(files);
+  }
+
+  /** A hook holds the monitor of the calls, so it must wait on it for a call of another thread. */
+  private void awaitCall(String call) {
+    try {
+      while (lake.calls.named(call).isEmpty()) {
+        lake.calls.wait(1);
+      }
+    } catch (InterruptedException e) {
+      throw new IllegalStateException(e);
+    }
+  }
+}
