@@ -5,11 +5,16 @@ import java.util.Comparator;
 import java.util.List;
 import java.util.Optional;
 import java.util.SplittableRandom;
+import java.util.function.Predicate;
 import java.util.stream.Collectors;
 
 /** The seeded choices of one history. */
 final class Dice {
-  static final List<String> NAMES = List.of("a.t", "a.t2", "a.u", "b.t", "b.u");
+  private static final List<String> NAMES = List.of("a.t", "a.t2", "a.u", "b.t", "b.u");
+  private static final List<String> NAMES_IN_TWO_CATALOGS =
+      List.of("a.t", "a.u", "b.t", "x.t", "x.u", "x.v");
+
+  final List<String> names;
 
   private final SplittableRandom random;
   private final Model model;
@@ -17,7 +22,8 @@ final class Dice {
   /** The name that the last statement or parked request was about. */
   String focus = "";
 
-  Dice(long seed, Model model) {
+  Dice(long seed, Theme theme, Model model) {
+    this.names = theme == Theme.SECOND_CATALOG ? NAMES_IN_TWO_CATALOGS : NAMES;
     this.random = new SplittableRandom(seed);
     this.model = model;
   }
@@ -58,10 +64,17 @@ final class Dice {
         .or(() -> holders.isEmpty() ? Optional.empty() : Optional.of(pick(holders)));
   }
 
-  /** Often the name that was given up last. */
   Optional<String> freeName() {
+    return freeName(name -> true);
+  }
+
+  /** Often the name that was given up last. */
+  Optional<String> freeName(Predicate<String> allowed) {
     List<String> free =
-        NAMES.stream().filter(name -> model.table(name).isEmpty()).collect(Collectors.toList());
+        names.stream()
+            .filter(allowed)
+            .filter(name -> model.table(name).isEmpty())
+            .collect(Collectors.toList());
     boolean reuses = oneIn(2);
     return model
         .matching(holder -> reuses && holder.isTable() && free.contains(holder.name))

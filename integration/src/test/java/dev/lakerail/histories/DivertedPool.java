@@ -10,6 +10,8 @@ import org.apache.iceberg.common.DynFields;
 
 /** Until it is closed, the guards' pool hands each task to an executor of the test's. */
 final class DivertedPool implements AutoCloseable {
+  private static volatile boolean oneThread;
+
   private final ThreadPoolExecutor pool =
       DynFields.builder()
           .hiddenImpl(Parallel.class, "POOL")
@@ -24,12 +26,17 @@ final class DivertedPool implements AutoCloseable {
    * overtake a parked one, and no seed would replay.
    */
   static DivertedPool oneThread() {
+    oneThread = true;
     return new DivertedPool(Runnable::run);
   }
 
   /** Runs each task on a thread of its own, as the pool does, and notes whose task it is. */
   static DivertedPool manyThreads() {
     return new DivertedPool(BackgroundTasks::start);
+  }
+
+  static boolean hasOneThread() {
+    return oneThread;
   }
 
   private DivertedPool(Executor executor) {
@@ -43,6 +50,7 @@ final class DivertedPool implements AutoCloseable {
 
   @Override
   public void close() {
+    oneThread = false;
     pool.setKeepAliveTime(keepAlive, TimeUnit.NANOSECONDS);
     pool.setThreadFactory(factory);
     pool.setRejectedExecutionHandler(handler);

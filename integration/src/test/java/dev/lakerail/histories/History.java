@@ -2,6 +2,7 @@ package dev.lakerail.histories;
 
 import dev.lakerail.histories.Scheduler.Mishap;
 import dev.lakerail.histories.Scheduler.Run;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -31,29 +32,22 @@ final class History {
     this.theme = Theme.of(seed);
     this.stage = stage;
     this.commonSettings = commonSettings;
-    this.model = new Model(stage.service);
-    this.dice = new Dice(seed, model);
+    this.model = new Model(stage);
+    this.dice = new Dice(seed, theme, model);
     this.promises = new Promises(model, journal, clock);
-    this.scheduler = new Scheduler(model, promises, journal, stage.threads);
+    this.scheduler = new Scheduler(model, promises, journal, clock, stage.threads);
     this.stock =
-        new StockSteps(model, new StockClient(model, scheduler::stockChanged), dice, journal);
+        new StockSteps(
+            theme, model, new StockClient(model, scheduler::stockChanged), dice, journal);
     this.lakerail = new LakerailSteps(model, dice, journal, clock);
   }
 
   Journal run() {
     try (scheduler) {
-      int count = (theme == Theme.SHARED_SCAN ? 1 : 2) + dice.below(4) / 3;
-      for (int i = 0; i < count; i++) {
-        clients.add(newClient(i, settings()));
+      for (int count = 2 + dice.below(4) / 3; clients.size() < count; ) {
+        clients.add(newClient(clients.size(), settings()));
       }
-      stock.setScene(theme == Theme.SHARED_SCAN ? 3 : 2 + dice.below(4) / 3);
-      if (theme == Theme.ABANDONED) {
-        stock.neglect();
-      } else if (theme == Theme.ACCIDENTS) {
-        stock.haveAccident();
-      } else if (theme == Theme.RESTORES) {
-        stock.makeMistakes();
-      }
+      stock.setScene();
       play();
       return journal;
     } catch (AssertionError | RuntimeException e) {
@@ -67,8 +61,6 @@ final class History {
               + "\n"
               + journal,
           e);
-    } finally {
-      stage.clear();
     }
   }
 
@@ -92,8 +84,7 @@ final class History {
   private void stockStep() {
     if (!stock.unfinished.isEmpty() && (stock.unfinished.size() > 1 || dice.oneIn(2))) {
       stock.unfinished.remove(0).run();
-    } else if (theme == Theme.SHARED_SCAN && dice.oneIn(2)) {
-      stock.create(true);
+
     } else {
       stock.step();
     }
@@ -115,6 +106,7 @@ final class History {
           dice.oneIn(3)
               ? dice.pick(List.of(Mishap.REFUSED, Mishap.ANSWER_LOST, Mishap.KILLED, Mishap.KILLED))
               : Mishap.NONE;
+      statement.isDeniedReads = dice.oneIn(3);
       Run run = scheduler.begin(statement, dice.seed(), pauses, mishap);
       running.add(run);
       advance(run);
@@ -126,8 +118,12 @@ final class History {
     Statement statement = run.statement;
     if (!statement.ended) {
       journal.count("pauses");
+      if (dice.oneIn(theme == Theme.LATE_COMMITS ? 2 : 12)) {
+        journal.note("minutes pass");
+        clock.sleep(Duration.ofMinutes(2));
+      }
       Stream.of(run.parkedAt, statement.subject)
-          .filter(Dice.NAMES::contains)
+          .filter(dice.names::contains)
           .findFirst()
           .ifPresent(name -> dice.focus = name);
       return;
@@ -136,9 +132,7 @@ final class History {
     if (theme == Theme.ABANDONED && model.markers.containsValue(false) && !dice.oneIn(4)) {
       stock.neglect();
     }
-    if (theme == Theme.SHARED_SCAN && statement.is(Statement.Kind.DROP) && dice.oneIn(2)) {
-      stock.create(true);
-    }
+
     if (statement.killed) {
       int seat = clients.indexOf(statement.client);
       clients.set(seat, newClient(seat, statement.client.settings));
@@ -147,13 +141,13 @@ final class History {
 
   private Map<String, String> settings() {
     Map<String, String> settings = new TreeMap<>(commonSettings);
-    int choice = dice.below(theme == Theme.TRASH ? 3 : 5);
+    int choice = dice.below(theme == Theme.TRASH || theme == Theme.SLOW_CLOCK ? 3 : 5);
     if (choice == 0) {
       settings.put(LakerailClient.GRACE, "1h");
     } else if (choice == 1) {
       settings.put("lakerail.purge.shared", "keep");
     }
-    if (theme == Theme.SHARED_SCAN) {
+    if (theme == Theme.LARGE_CATALOG) {
       settings.put(LakerailClient.READS, "5");
     }
     if (theme == Theme.ABANDONED || dice.oneIn(4)) {
@@ -165,8 +159,11 @@ final class History {
     return settings;
   }
 
+  /** Where there are two catalogs, the second client works in the second. */
   private LakerailClient newClient(int seat, Map<String, String> settings) {
-    journal.note("L" + (seat + 1) + " starts with " + settings);
-    return new LakerailClient("L" + (seat + 1), stage.seats.get(seat), settings, clock);
+    Warehouse warehouse = theme == Theme.SECOND_CATALOG && seat == 1 ? stage.second : stage.first;
+    String name = "L" + (seat + 1);
+    journal.note(name + " starts in " + warehouse.namespaces + " with " + settings);
+    return new LakerailClient(name, warehouse, warehouse.seats.get(seat), settings, clock);
   }
 }

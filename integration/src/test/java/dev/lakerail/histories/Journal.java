@@ -22,6 +22,15 @@ final class Journal {
     lines.add(line);
   }
 
+  void note(Move move, String detail) {
+    count(name(move));
+    note(name(move) + " " + detail);
+  }
+
+  static String name(Move move) {
+    return "stock " + move;
+  }
+
   void count(String what) {
     counts.merge(what, 1L, Long::sum);
   }

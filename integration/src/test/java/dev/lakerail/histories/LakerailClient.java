@@ -1,6 +1,7 @@
 package dev.lakerail.histories;
 
 import dev.lakerail.common.Engine;
+import dev.lakerail.common.Time;
 import dev.lakerail.guard.Guard;
 import dev.lakerail.names.MappedCatalog;
 import dev.lakerail.names.NamespaceMap;
@@ -8,7 +9,6 @@ import dev.lakerail.service.Service;
 import java.io.Serializable;
 import java.lang.reflect.InvocationTargetException;
 import java.lang.reflect.Proxy;
-import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -23,25 +23,26 @@ final class LakerailClient {
   static final String PLAIN_DROPS = "lakerail.vacuum.dropped";
   static final String READS = "lakerail.guard.reads-per-minute";
 
-  /** What a driver remembers from one statement to the next. A kill ends it. */
-  static final class Jvm {
-    final List<Statement> statements = new ArrayList<>();
-    private final String key = UUID.randomUUID().toString();
-    private final Map<Object, Object> changedNames = new HashMap<>();
-
-    void during(Runnable turn) {
-      turn.run();
-    }
-  }
-
+  final Warehouse warehouse;
   final String identity;
   final Map<String, String> settings;
-  final Jvm jvm = new Jvm();
+
+  final Time time;
   final Guard guard;
 
   private final String name;
 
-  LakerailClient(String name, Stage.Seat seat, Map<String, String> settings, ManualClock clock) {
+  /** Stands for the driver, which remembers some things between statements. A kill ends it. */
+  private final String jvm = UUID.randomUUID().toString();
+
+  LakerailClient(
+      String name,
+      Warehouse warehouse,
+      Warehouse.Seat seat,
+      Map<String, String> settings,
+      ManualClock clock) {
+    this.warehouse = warehouse;
+    this.time = clock.withErrorOf(seat.connection.clock());
     this.name = name;
     this.identity = seat.identity;
     this.settings = settings;
@@ -57,16 +58,11 @@ final class LakerailClient {
                 NamespaceMap.from(properties)),
             inOwnJvm(seat.connection.service()),
             new NoEngine(),
-            clock);
+            time);
   }
 
   boolean hasGrace() {
     return settings.containsKey(GRACE);
-  }
-
-  /** With so small a share of the quota, the catalog is too large for a DROP to check. */
-  boolean sharesScans() {
-    return settings.containsKey(READS);
   }
 
   /** The guards keep what a JVM shares under the service's key. */
@@ -77,7 +73,7 @@ final class LakerailClient {
             new Class<?>[] {Service.class},
             (proxy, method, arguments) -> {
               try {
-                return method.getName().equals("key") ? jvm.key : method.invoke(service, arguments);
+                return method.getName().equals("key") ? jvm : method.invoke(service, arguments);
               } catch (InvocationTargetException e) {
                 throw e.getCause();
               }

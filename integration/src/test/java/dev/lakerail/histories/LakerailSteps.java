@@ -32,11 +32,17 @@ final class LakerailSteps {
 
   /** Where the trash is empty and the statement needs a record, it gives way to a drop. */
   Optional<Statement> choose(Kind kind, LakerailClient client) {
+    List<Holder> tables = of(client, model.tables());
+    if (kind == Kind.DROP && tables.contains(model.unreadable)) {
+      return Optional.of(onTable(kind, client, model.unreadable));
+    }
     switch (kind) {
+      case REGISTER:
+        return register(client);
       case UNDROP:
       case PURGE_DROPPED:
       case SWEEP:
-        return dice.holder(model.trash())
+        return dice.holder(of(client, model.trash()))
             .map(record -> onTrash(kind, client, record))
             .or(() -> choose(client.hasGrace() ? Kind.PURGE : Kind.DROP, client));
       case UNDROP_FROM_STORAGE:
@@ -44,11 +50,39 @@ final class LakerailSteps {
       case VACUUM_CATALOG:
         return Optional.of(vacuumCatalog(client));
       case EXPIRE:
-        return dice.holder(dice.mostlyWithHistory(model.tables()))
+        return dice.holder(dice.mostlyWithHistory(tables))
             .map(table -> onTable(kind, client, table));
       default:
-        return dice.holder(model.tables()).map(table -> onTable(kind, client, table));
+        return dice.holder(tables).map(table -> onTable(kind, client, table));
     }
+  }
+
+  private static List<Holder> of(LakerailClient client, List<Holder> holders) {
+    return holders.stream()
+        .filter(holder -> client.warehouse.has(holder.name))
+        .collect(Collectors.toList());
+  }
+
+  /** A table of the other catalog, or else a dropped table of its own. */
+  private Optional<Statement> register(LakerailClient client) {
+    List<Holder> foreign = model.tables();
+    foreign.removeAll(of(client, foreign));
+    Holder source =
+        dice.holder(foreign.isEmpty() ? of(client, model.trash()) : foreign).orElse(null);
+    String name = dice.freeName(client.warehouse::has).orElse(null);
+    if (source == null || name == null) {
+      return choose(Kind.DROP, client);
+    }
+    String file = source.metadata().metadataFileLocation();
+    Statement statement =
+        statement(
+            Kind.REGISTER,
+            client,
+            name,
+            "of " + source,
+            guard -> guard.catalog().registerTable(TableIdentifier.parse(name), file));
+    statement.target = source;
+    return Optional.of(statement);
   }
 
   private Statement onTable(Kind kind, LakerailClient client, Holder table) {
@@ -76,7 +110,7 @@ final class LakerailSteps {
             "",
             guard -> guard.recovery().restoreFromStorage(name, false));
       case REMOVE_ORPHANS:
-        OrphanSearch search = new OrphanSearch(clock.now().minus(Duration.ofDays(3)));
+        OrphanSearch search = new OrphanSearch(client.time.now().minus(Duration.ofDays(3)));
         return statement(
             kind, client, table.name, "", guard -> guard.removeOrphanFiles(name, search, Set.of()));
       case VACUUM_TABLE:
@@ -155,7 +189,7 @@ final class LakerailSteps {
 
   private Statement vacuumCatalog(LakerailClient client) {
     letTimePass();
-    String only = dice.oneIn(4) ? dice.pick(Model.NAMESPACES) : "";
+    String only = dice.oneIn(4) ? dice.pick(client.warehouse.namespaces) : "";
     Namespace namespace = only.isEmpty() ? Namespace.empty() : Namespace.of(only);
     Statement statement =
         statement(
@@ -175,7 +209,9 @@ final class LakerailSteps {
     Statement statement;
     if (kind == Kind.UNDROP) {
       TableIdentifier as =
-          dice.oneIn(2) ? record.table() : TableIdentifier.parse(dice.freeName().orElse("a.t"));
+          dice.oneIn(2)
+              ? record.table()
+              : TableIdentifier.parse(dice.freeName(client.warehouse::has).orElse(holder.name));
       statement =
           statement(
               kind,

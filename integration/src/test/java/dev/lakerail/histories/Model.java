@@ -7,6 +7,7 @@ import dev.lakerail.guard.trash.NamespaceState;
 import dev.lakerail.guard.trash.TrashRecord;
 import dev.lakerail.testing.Lake;
 import java.nio.charset.StandardCharsets;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.HashMap;
@@ -28,13 +29,15 @@ import org.apache.iceberg.TableMetadataParser;
  * emulator's own state. Time is a tick for each request of any client.
  */
 final class Model {
-  static final List<String> NAMESPACES = List.of("a", "b");
+
   static final ObjectStore STORAGE = Lake.emulator().storage();
 
   private static final String PARKED = "lakerail.recovering.";
 
-  final EmulatedCatalog service;
+  final List<Warehouse> warehouses;
+  final String bucket;
   final Manifests manifests = new Manifests();
+  final Damage damage = new Damage(manifests);
 
   /** Oldest first. */
   final List<Holder> holders = new ArrayList<>();
@@ -49,8 +52,14 @@ final class Model {
 
   final Map<String, Long> deletedAt = new HashMap<>();
 
+  /** Has no entry for what a stock client deleted. */
+  final Map<String, Statement> deletedBy = new HashMap<>();
+
   /** The markers that VACUUM has put in abandoned folders, and whether each has been made old. */
   final Map<String, Boolean> markers = new TreeMap<>();
+
+  /** The table whose files Lakerail's clients can't read, if any. */
+  Holder unreadable;
 
   /** Until then, commits are dated weeks back. */
   boolean sceneIsSet;
@@ -60,8 +69,24 @@ final class Model {
   private final Map<String, TableMetadata> parsed = new HashMap<>();
   private final Map<String, Set<Long>> recentlyCurrent = new HashMap<>();
 
-  Model(EmulatedCatalog service) {
-    this.service = service;
+  Model(Stage stage) {
+    this.warehouses = List.of(stage.first, stage.second);
+    this.bucket = stage.first.service.defaultLocation();
+  }
+
+  /** The catalog of a namespace, or of a table's name. */
+  Warehouse warehouseOf(String name) {
+    return warehouses.stream().filter(warehouse -> warehouse.has(name)).findAny().orElseThrow();
+  }
+
+  EmulatedCatalog service(String name) {
+    return warehouseOf(name).service;
+  }
+
+  private List<String> namespaces() {
+    return warehouses.stream()
+        .flatMap(warehouse -> warehouse.namespaces.stream())
+        .collect(Collectors.toList());
   }
 
   /**
@@ -73,7 +98,8 @@ final class Model {
   List<Holder> follow(Statement actor, Holder renamed) {
     List<Holder> changed = new ArrayList<>();
     Set<Holder> gone = new HashSet<>(matching(Holder::exists));
-    for (String namespace : NAMESPACES) {
+    for (String namespace : namespaces()) {
+      EmulatedCatalog service = service(namespace);
       for (String table : service.tables(namespace)) {
         TableMetadata metadata = metadata(service.metadataLocation(namespace, table));
         gone.remove(followTable(namespace + "." + table, metadata, actor, renamed, changed));
@@ -92,7 +118,7 @@ final class Model {
 
   /** A recovery parks the record of a purge under another key. The table is still accounted for. */
   private List<TrashRecord> records(String namespace) {
-    Map<String, String> stored = service.namespaceProperties(namespace);
+    Map<String, String> stored = service(namespace).namespaceProperties(namespace);
     Map<String, String> properties = new HashMap<>(stored);
     stored.forEach(
         (key, value) -> properties.putIfAbsent(key.replace(PARKED, TrashRecord.KEY_PREFIX), value));
@@ -100,7 +126,9 @@ final class Model {
   }
 
   boolean isParked(Holder record) {
-    return !service.namespaceProperties(record.namespace()).containsKey(record.record().key());
+    return !service(record.name)
+        .namespaceProperties(record.namespace())
+        .containsKey(record.record().key());
   }
 
   private Holder followTable(
@@ -110,14 +138,19 @@ final class Model {
       Holder predecessor =
           actor == null
               ? renamed
-              : actor.target != null
-                  ? actor.target
-                  : newest(old -> old.metadata() == metadata).orElse(null);
+              : actor.is(Statement.Kind.REGISTER) && actor.target.isTable()
+                  ? null
+                  : actor.target != null
+                      ? actor.target
+                      : newest(old -> old.metadata() == metadata).orElse(null);
       table = new Holder(name, tick, metadata, predecessor, actor);
       holders.add(table);
       changed.add(table);
     } else if (table.metadata() != metadata) {
       followCommit(table.metadata(), metadata);
+      if (actor != null) {
+        young.put(metadata.metadataFileLocation(), tick);
+      }
       table.states.put(tick, metadata);
       changed.add(table);
     }
@@ -126,7 +159,7 @@ final class Model {
 
   private void followCommit(TableMetadata base, TableMetadata next) {
     if (sceneIsSet) {
-      young.put(next.metadataFileLocation(), tick);
+
       Set<Long> recent = new HashSet<>(recentlyCurrent(base));
       if (base.currentSnapshot() != null
           && !base.currentSnapshot().equals(next.currentSnapshot())) {
@@ -235,6 +268,28 @@ final class Model {
     return files.stream().filter(file -> !STORAGE.exists(file)).collect(Collectors.toList());
   }
 
+  /** Whether a file is missing, or has been overwritten with another length. */
+  boolean isBroken(String file) {
+    return !STORAGE.exists(file) || damage.has(file);
+  }
+
+  boolean isNeeded(String file, Holder butBy) {
+    return matching(Holder::exists).stream()
+        .anyMatch(holder -> holder != butBy && needed(holder.metadata()).contains(file));
+  }
+
+  /** The table folder in whose data or metadata folder a file lies. */
+  static String folderOf(String file) {
+    return file.substring(
+        0, Math.max(file.lastIndexOf("/data/"), file.lastIndexOf("/metadata/")) + 1);
+  }
+
+  /** The service's time, unless that is ahead of the one by which Iceberg checks a commit's. */
+  static long commitTime() {
+    long error = System.currentTimeMillis() - Lake.emulator().clock().now().toEpochMilli();
+    return System.currentTimeMillis() - (error > Duration.ofDays(1).toMillis() ? error : 0);
+  }
+
   /** Comes before a commit, since a RESTORE to a time must be able to tell two states apart. */
   static void awaitMillisecondAfter(TableMetadata base) {
     while (System.currentTimeMillis() <= base.lastUpdatedMillis()) {
@@ -248,26 +303,28 @@ final class Model {
         .anyMatch(
             inner ->
                 inner.since < statement.start
+                    && statement.client.warehouse.has(inner.name)
                     && file.startsWith(inner.folder())
-                    && inner.folder().length() > folder.length()
-                    && !statement.client.sharesScans());
+                    && inner.folder().length() > folder.length());
   }
 
   /** The name under which a table was created. */
   String nameOfFolder(String folder) {
-    String[] segments = folder.substring(service.defaultLocation().length() + 1).split("/", -1);
+    String[] segments = folder.substring(bucket.length() + 1).split("/", -1);
     return segments[0] + "." + segments[1];
   }
 
   boolean isWhole(TableMetadata metadata) {
-    return needed(metadata).stream().allMatch(STORAGE::exists);
+    return needed(metadata).stream().noneMatch(this::isBroken);
   }
 
   /** The objects, the tables and the namespaces' properties. */
   Map<String, Object> everything() {
-    Map<String, Object> state = new LinkedHashMap<>(service.objects());
+    Map<String, Object> state = new LinkedHashMap<>(STORAGE.list(bucket));
     Map<String, Object> catalog = new TreeMap<>();
-    NAMESPACES.forEach(namespace -> catalog.put(namespace, service.namespaceProperties(namespace)));
+    namespaces()
+        .forEach(
+            namespace -> catalog.put(namespace, service(namespace).namespaceProperties(namespace)));
     tables().forEach(table -> catalog.put(table.name, table.metadata().metadataFileLocation()));
     state.putAll(catalog);
     return state;

@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.lakerail.emulator.Call;
 import dev.lakerail.guard.trash.TrashRecord;
 import dev.lakerail.histories.Statement.Kind;
+import java.time.Instant;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
@@ -18,11 +19,17 @@ import org.apache.iceberg.exceptions.NoSuchTableException;
 
 /** The four promises of safe drops, checked as each request takes effect. */
 final class Promises {
+  private static final String HIDDEN_BY_DAMAGE =
+      "unreadable a: only a lost part of a manifest names the borrowed file";
+  private static final String DENIED =
+      "unreadable b: a dropped borrower may not be read, and its record names no folders";
+
   private static final int PLAIN_DROPS_PER_NAME = 3;
 
   private final Model model;
   private final Journal journal;
   private final ManualClock clock;
+  private final Ground ground;
   private final VacuumPromises vacuum;
   private final RecoveryPromises recovery;
 
@@ -36,7 +43,8 @@ final class Promises {
     this.model = model;
     this.journal = journal;
     this.clock = clock;
-    this.vacuum = new VacuumPromises(model, journal, clock);
+    this.ground = new Ground(model);
+    this.vacuum = new VacuumPromises(model, journal, ground);
     this.recovery = new RecoveryPromises(model, journal);
   }
 
@@ -52,13 +60,19 @@ final class Promises {
 
   /** A request has deleted, restored or made an object. */
   void objectChanged(Statement statement, Call call, String file) {
-    if (call == Call.DELETE_OBJECT) {
+    if (file.contains(Ground.REGISTRATIONS)) {
+      require(!statement.vacuums() || statement.sweeps(), statement + " changed " + file);
+    } else if (call == Call.DELETE_OBJECT) {
       model.deletedAt.put(file, model.tick);
+      model.deletedBy.put(file, statement);
       deleted(statement, file);
     } else if (call == Call.RESTORE_OBJECT) {
       recovery.restoredObject(statement, file);
       model.young.put(file, model.tick);
-      model.holders.forEach(holder -> holder.forgiven.remove(file));
+      model.damage.restored(file, model.tick);
+      if (!model.damage.has(file)) {
+        model.holders.forEach(holder -> holder.forgiven.remove(file));
+      }
     } else {
       require(
           statement.is(Kind.VACUUM_CATALOG)
@@ -71,6 +85,11 @@ final class Promises {
   /** Promise 1. */
   private void deleted(Statement statement, String file) {
     journal.count("files deleted");
+    require(
+        ground.isOwn(statement, file), statement + " deleted on another catalog's ground: " + file);
+    require(
+        !statement.mustKeep.contains(file),
+        statement + " deleted a file of a ref that it removed unseen: " + file);
     require(
         vacuum.mayDelete(statement, file) || purges(statement, file),
         statement + " deleted a file outside what it may clean: " + file);
@@ -110,9 +129,7 @@ final class Promises {
     }
     boolean itsOwn = statement.purging.contains(holder.origin);
     Optional<String> excuse =
-        itsOwn && !holder.isTable()
-            ? Optional.empty()
-            : new Window(model, statement, file).excuse(holder);
+        itsOwn && !holder.isTable() ? Optional.empty() : excuse(statement, holder, file);
     if (excuse.isEmpty()) {
       // A record that is being purged is judged when it becomes restorable again.
       require(
@@ -121,11 +138,11 @@ final class Promises {
       return;
     }
     holder.forgiven.add(file);
-    if (itsOwn && holder.madeBy != null && holder.madeBy.is(Kind.UNDROP)) {
-      require(!holder.madeBy.succeeded(), "UNDROP succeeded on a table that is being deleted");
+    if (itsOwn && holder.madeBy != null && holder.madeBy.is(Kind.UNDROP, Kind.REGISTER)) {
+      String broken = holder.madeBy + " succeeded on a table that is being deleted";
+      require(!holder.madeBy.succeeded(), broken);
       if (!holder.madeBy.ended) {
-        holder.madeBy.onSuccess =
-            undrop -> require(false, "UNDROP succeeded on a table that is being deleted");
+        holder.madeBy.onSuccess = unused -> require(false, broken);
         return;
       }
     }
@@ -133,6 +150,30 @@ final class Promises {
       damaged = true;
       journal.countOnce(excuse.get());
     }
+  }
+
+  private Optional<String> excuse(Statement statement, Holder holder, String file) {
+    if (!statement.client.warehouse.has(holder.name)) {
+      return ground.excuse(statement, holder, file);
+    }
+    if (!Model.folderOf(file).equals(holder.folder())) {
+      if (model.damage.hides(file, holder.metadata(), statement.start)) {
+        return Optional.of(HIDDEN_BY_DAMAGE);
+      }
+      if (isJudgedByLocation(statement, holder)) {
+        return Optional.of(DENIED);
+      }
+    }
+    return new Window(model, statement, file).excuse(holder);
+  }
+
+  /** Neither the drop nor this statement may read which folders the table reaches. */
+  private boolean isJudgedByLocation(Statement statement, Holder holder) {
+    return statement.isDeniedReads
+        && model.unreadable != null
+        && model.unreadable.folder().equals(holder.folder())
+        && !holder.isTable()
+        && holder.record().externalFolders() == null;
   }
 
   /** A client that was killed could not take back a record that it wrote after another's drop. */
@@ -181,16 +222,23 @@ final class Promises {
       if (actor.is(Kind.UNDROP_FROM_STORAGE)) {
         recovery.registered(actor, table);
       }
-      if (actor.is(Kind.UNDROP) && !lacking.isEmpty()) {
+      if (actor.is(Kind.REGISTER)) {
+        // It may register a damaged table, but not one that has lost files to its own purge.
+        lacking.removeIf(
+            file ->
+                model.deletedBy.get(file) == null
+                    || !model.deletedBy.get(file).purging.contains(table.origin));
+      }
+      if (actor.is(Kind.UNDROP, Kind.REGISTER) && !lacking.isEmpty()) {
         actor.onSuccess =
-            undrop -> require(false, "UNDROP succeeded, and its table lacks " + lacking);
+            unused -> require(false, actor + " succeeded, and its table lacks " + lacking);
       }
     }
   }
 
   private void dropped(Statement statement, Holder table) {
     if (table.madeBy == statement) {
-      if (statement.is(Kind.UNDROP) && hasRecord(table)) {
+      if (statement.is(Kind.UNDROP, Kind.REGISTER) && hasRecord(table)) {
         owed.add(table);
       }
       return;
@@ -210,6 +258,8 @@ final class Promises {
     refusesProtected(statement, table, table.name);
     if (table.states.lastKey() > confirmed) {
       journal.countOnce(Window.COMMIT + ", not in the record");
+    } else if (wasRegisteredFromItsRecord(statement)) {
+      journal.count("tables registered during their drop");
     } else if (!hasRecord(table) || wasRefusedARecord(statement)) {
       // A drop goes on, with a warning, where the service refuses its record.
       require(
@@ -220,6 +270,14 @@ final class Promises {
     } else {
       owed.add(table);
     }
+  }
+
+  /** That amounts to a rename. */
+  private boolean wasRegisteredFromItsRecord(Statement drop) {
+    return model
+        .newest(record -> record.madeBy == drop)
+        .filter(record -> record.endedBy != null && record.endedBy.is(Kind.REGISTER))
+        .isPresent();
   }
 
   private boolean wasRefusedARecord(Statement statement) {
@@ -272,6 +330,16 @@ final class Promises {
   }
 
   private void recordChanged(Statement actor, Holder holder) {
+    if (holder.since == model.tick) {
+      require(
+          !actor.sweeps(),
+          actor + " wrote " + holder + " again, after another client had removed it");
+      Instant droppedAt = holder.record().droppedAt();
+      require(
+          !actor.is(Kind.DROP, Kind.PURGE)
+              || !(droppedAt.isBefore(actor.startedAt) || droppedAt.isAfter(clock.now())),
+          actor + " dated " + holder + " by a wrong clock");
+    }
     if (holder.since == model.tick && model.isSupersededAt(holder, model.tick)) {
       // It may come from a load that is out of date, and has no claim while its table is live.
       holder.forgiven.addAll(lacking(holder));
@@ -349,7 +417,9 @@ final class Promises {
     TableMetadata metadata = table.metadata();
     if (actor.purging.contains(table.origin)
         || !Model.STORAGE.exists(metadata.metadataFileLocation())) {
-      if (!wasLiveDuring(actor, metadata) && table.forgiven.isEmpty()) {
+      if (!wasLiveDuring(actor, metadata)
+          && table.forgiven.isEmpty()
+          && !ground.isShared(table.folder())) {
         leakedNothing(actor, table);
       }
       return;
@@ -405,7 +475,8 @@ final class Promises {
         left.removeAll(model.needed(state));
         Model.metadataFiles(state).forEach(left::remove);
       }
-      if (other.folder().startsWith(table.folder()) && !other.folder().equals(table.folder())) {
+      if (other.folder().startsWith(table.folder())
+          && (!other.folder().equals(table.folder()) || !other.forgiven.isEmpty())) {
         left.removeIf(file -> file.startsWith(other.folder()));
       }
       if (!other.isTable() && actor.struck.contains(Call.READ_OBJECT)) {
@@ -432,14 +503,18 @@ final class Promises {
     hold(statement);
     if (statement.succeeded()) {
       statement.onSuccess.accept(statement);
-      vacuum.succeeded(statement);
       recovery.succeeded(statement);
     }
+    vacuum.ended(statement);
     if (statement.failure == null || !statement.struck.isEmpty()) {
       return;
     }
     require(
-        statement.failedWith("[LAKERAIL_") || isAboutAVanishedTable(statement),
+        statement.failedWith("[LAKERAIL_")
+            || isAboutAVanishedTable(statement)
+            || (statement.is(Kind.REGISTER) && !statement.alone)
+            || (statement.is(Kind.REGISTER)
+                && model.isBroken(statement.target.metadata().metadataFileLocation())),
         "a failure with no fault has a code: " + statement.failure);
     if (statement.failedWith("PURGE_SHARED")) {
       journal.count("refusals");
@@ -447,6 +522,10 @@ final class Promises {
     if (statement.is(Kind.DROP, Kind.PURGE) && statement.alone && !damaged) {
       require(
           statement.failedWith("LAKERAIL_PURGE_SHARED")
+              || model
+                  .table(statement.subject)
+                  .filter(table -> ground.isShared(table.folder()))
+                  .isPresent()
               || (!model.protectedAt.isEmpty() && statement.failedWith("PROTECTED")),
           "an undisturbed drop failed: " + statement.failure);
       assertThat(model.everything()).as("after a refusal").isEqualTo(atStart);

@@ -4,34 +4,34 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.lakerail.testing.Mode;
+import java.time.Duration;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
 import java.util.stream.Collectors;
+import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.apache.logging.log4j.Level;
 import org.apache.logging.log4j.LogManager;
 import org.apache.logging.log4j.core.config.Configurator;
 import org.junit.jupiter.api.AfterAll;
-import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.TestInstance;
-import org.junit.jupiter.params.ParameterizedTest;
-import org.junit.jupiter.params.provider.ValueSource;
 
 /**
  * The promises hold in random histories. {@code -Dhistories=10000} runs more of them, and {@code
- * -Dfirst-seed} others.
+ * -Dfirst-seed} others. {@code -Dthemes=DAMAGE,OUTAGE} passes over the seeds of other themes.
  */
 @TestInstance(TestInstance.Lifecycle.PER_CLASS)
 class RandomHistoriesIT {
   private static final int FIRST_SEED = Integer.getInteger("first-seed", 0);
-  private static final int USUAL_COUNT = 120;
+  private static final int USUAL_COUNT = 360;
+  private static final String THEMES = System.getProperty("themes", "");
 
-  @AutoClose private final Stage endUser = new Stage(Mode.END_USER);
-  @AutoClose private final Stage vending = new Stage(Mode.VENDING);
+  private final Map<List<Object>, Stage> stages = new HashMap<>();
   private final Map<String, Level> levels = new TreeMap<>();
 
   /** The histories cause thousands of warnings, and a failure comes with its own account. */
@@ -44,7 +44,8 @@ class RandomHistoriesIT {
   }
 
   @AfterAll
-  void restoreLogs() {
+  void closeStagesAndRestoreLogs() {
+    stages.values().forEach(Stage::close);
     Configurator.setLevel(levels);
   }
 
@@ -56,25 +57,16 @@ class RandomHistoriesIT {
       tally = runAll(FIRST_SEED, count);
     }
 
-    if (count >= USUAL_COUNT) {
+    if (count >= USUAL_COUNT && THEMES.isEmpty()) {
       assertThat(tally.keySet())
           .containsAll(
               Stream.of(Theme.values())
                   .flatMap(theme -> theme.kinds.stream())
                   .map(Object::toString)
                   .collect(Collectors.toSet()))
-          .contains("create", "write", "borrow", "alias", "register", "rename", "stock drop")
-          .contains("rollback", "tag", "protect", "pauses", "refusals", "files deleted")
+          .containsAll(Stream.of(Move.values()).map(Journal::name).collect(Collectors.toSet()))
+          .contains("pauses", "refusals", "files deleted", "faults: unreadable folder")
           .contains("faults: REFUSED", "faults: ANSWER_LOST", "faults: KILLED");
-    }
-  }
-
-  /** Long runs found a fault with each of these. A change to the histories gives them new steps. */
-  @ParameterizedTest
-  @ValueSource(ints = {264, 346, 1259, 2552, 4504, 4946, 5546, 6938, 7156, 7886, 8321, 9093})
-  void rareHistoryKeepsThePromises(int seed) {
-    try (DivertedPool unused = DivertedPool.oneThread()) {
-      assertThat(runAll(seed, 1)).isNotEmpty();
     }
   }
 
@@ -116,7 +108,17 @@ class RandomHistoriesIT {
   private Map<String, Long> runAll(int firstSeed, int count) {
     Map<String, Long> tally = new TreeMap<>();
     List<AssertionError> failures = new ArrayList<>();
-    for (int seed = firstSeed; seed < firstSeed + count; seed++) {
+    int[] seeds =
+        IntStream.iterate(firstSeed, seed -> seed + 1)
+            .filter(
+                seed ->
+                    THEMES.isEmpty()
+                        || Stream.of(THEMES.split(","))
+                            .map(Theme::valueOf)
+                            .anyMatch(Theme.of(seed)::equals))
+            .limit(count)
+            .toArray();
+    for (int seed : seeds) {
       try {
         run(seed, Map.of()).counts.forEach((what, times) -> tally.merge(what, times, Long::sum));
       } catch (AssertionError failure) {
@@ -132,6 +134,14 @@ class RandomHistoriesIT {
   }
 
   private Journal run(int seed, Map<String, String> settings) {
-    return new History(seed, seed % 2 == 0 ? endUser : vending, settings).run();
+    Mode mode = seed % 2 == 0 ? Mode.END_USER : Mode.VENDING;
+    Duration ahead = Theme.of(seed).driverAhead();
+    Stage stage = stages.computeIfAbsent(List.of(mode, ahead), unused -> new Stage(mode, ahead));
+    try {
+      stage.enter();
+      return new History(seed, stage, settings).run();
+    } finally {
+      stage.leave();
+    }
   }
 }

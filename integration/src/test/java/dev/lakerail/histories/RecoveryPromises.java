@@ -73,6 +73,11 @@ final class RecoveryPromises {
 
   /** A file that went after the statement began may have gone after it was seen. */
   private void isReadable(Statement statement, TableMetadata state) {
+    for (String file : model.manifests.needed(state.currentSnapshot())) {
+      require(
+          !model.damage.has(file) || model.damage.since(file) > statement.start,
+          statement + " made a state current in which " + file + " is damaged");
+    }
     for (String file : Model.missing(model.manifests.needed(state.currentSnapshot()))) {
       require(
           model.deletedAt.get(file) > statement.start,

@@ -1,11 +1,12 @@
 package dev.lakerail.histories;
 
 import dev.lakerail.emulator.Call;
-import dev.lakerail.emulator.EmulatedCatalog;
+import dev.lakerail.emulator.Emulator;
 import dev.lakerail.emulator.Fault;
 import dev.lakerail.emulator.Request;
 import dev.lakerail.emulator.Service;
 import dev.lakerail.histories.Statement.Served;
+import dev.lakerail.testing.Lake;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
@@ -29,6 +30,8 @@ final class Scheduler implements AutoCloseable {
   enum Mishap {
     NONE,
     REFUSED,
+    /** As a 503 does, once the client has given up its retries. */
+    FAILED,
     ANSWER_LOST,
     KILLED
   }
@@ -69,25 +72,34 @@ final class Scheduler implements AutoCloseable {
   private final Model model;
   private final Promises promises;
   private final Journal journal;
+  private final ManualClock clock;
   private final Executor threads;
   private final List<Fault> hooks = new ArrayList<>();
   private final Map<String, Run> byIdentity = new ConcurrentHashMap<>();
   private final Semaphore stopped = new Semaphore(0);
   private final Queue<Throwable> broken = new ConcurrentLinkedQueue<>();
 
-  Scheduler(Model model, Promises promises, Journal journal, Executor threads) {
+  Scheduler(Model model, Promises promises, Journal journal, ManualClock clock, Executor threads) {
+    this.clock = clock;
     this.model = model;
     this.promises = promises;
     this.journal = journal;
     this.threads = threads;
-    EmulatedCatalog service = model.service;
+    Emulator service = Lake.emulator();
     // The hooks see each part of a batch as a request of its own.
-    Predicate<Request> ours = request -> !request.is(Call.TOKEN) && !request.is(Call.BATCH);
+    Predicate<Request> ours =
+        request ->
+            !request.is(Call.TOKEN)
+                && !request.is(Call.BATCH)
+                && model.warehouses.stream()
+                    .anyMatch(warehouse -> warehouse.service.concerns(request));
     // Each hook encloses the ones after it.
     hooks.add(service.when(ours).after(this::leave));
     hooks.add(service.when(ours).before(this::enter));
     hooks.add(service.when(ours.and(meets(Mishap.KILLED))).answer(400));
     hooks.add(service.when(ours.and(meets(Mishap.REFUSED))).answer(403));
+    // The storage client would retry a 503 in real time.
+    hooks.add(service.when(ours.and(meets(Mishap.FAILED))).answer(501));
     hooks.add(service.when(ours.and(meets(Mishap.ANSWER_LOST))).applyThenCut());
     hooks.add(service.when(ours).after(this::observe));
   }
@@ -98,7 +110,7 @@ final class Scheduler implements AutoCloseable {
   Run begin(Statement statement, long seed, double pauses, Mishap mishap) {
     Run run = new Run(statement, seed, pauses, mishap);
     statement.start = ++model.tick;
-    statement.client.jvm.statements.add(statement);
+
     promises.started(statement);
     byIdentity.put(statement.client.identity, run);
     return run;
@@ -125,18 +137,17 @@ final class Scheduler implements AutoCloseable {
   }
 
   private void proceed(Run run) {
-    run.statement.client.jvm.during(
-        () -> {
-          if (run.begun) {
-            run.resumed.release();
-          } else {
-            run.begun = true;
-            threads.execute(() -> execute(run));
-          }
-          acquire(stopped);
-        });
+
+    if (run.begun) {
+      run.resumed.release();
+    } else {
+      run.begun = true;
+      threads.execute(() -> execute(run));
+    }
+    acquire(stopped);
     if (run.returned) {
       run.statement.ended = true;
+      run.statement.end = model.tick;
       byIdentity.remove(run.statement.client.identity);
     }
   }
@@ -201,12 +212,17 @@ final class Scheduler implements AutoCloseable {
     }
     if (run.statement.killed) {
       run.now = Mishap.KILLED;
+    } else if (isUnreadable(request)) {
+      run.now = run.statement.isDeniedReads ? Mishap.REFUSED : Mishap.FAILED;
+      run.statement.struck.add(request.call());
+      journal.countOnce("faults: unreadable folder");
     } else if (run.statement.struck.isEmpty() && strikes(run.mishap, request, dice, weight)) {
       run.now = run.mishap;
       run.statement.struck.add(request.call());
       run.statement.killed = run.mishap == Mishap.KILLED;
       if (run.mishap == Mishap.REFUSED) {
-        run.statement.refused = new Served(model.tick, request.call(), subject(request));
+        run.statement.refused =
+            new Served(model.tick, request.call(), subject(request), clock.now());
       }
       journal.count("faults: " + run.mishap);
       journal.note("    " + run.statement.client + " " + key + ": " + run.mishap);
@@ -215,6 +231,12 @@ final class Scheduler implements AutoCloseable {
     if (request.is(Call.COMMIT_TABLE)) {
       model.table(subject(request)).map(Holder::metadata).ifPresent(Model::awaitMillisecondAfter);
     }
+  }
+
+  private boolean isUnreadable(Request request) {
+    return model.unreadable != null
+        && request.is(Call.READ_OBJECT)
+        && Model.folderOf(request.object()).equals(model.unreadable.folder());
   }
 
   private boolean noteIfLate(Run run, Request request) {
@@ -251,16 +273,19 @@ final class Scheduler implements AutoCloseable {
   private void observe(Request request) {
     Run run = held(request);
     Statement statement = run.statement;
-    Served served = new Served(++model.tick, request.call(), subject(request));
+    Served served = new Served(++model.tick, request.call(), subject(request), clock.now());
     statement.served.add(served);
     journal.count("requests");
-    if (request.service() == Service.CATALOG || request.call().writes()) {
+    if (request.service() == Service.CATALOG
+        || request.call().writes()
+        || request.is(Call.LIST_OBJECTS)) {
       journal.note("    " + statement.client + " " + request.call() + " " + served.subject);
     }
     try {
       promises.served(statement, served);
       if (writesObject(request)) {
-        if (run.objectExisted != Model.STORAGE.exists(request.object())) {
+        if (run.objectExisted != Model.STORAGE.exists(request.object())
+            || (request.is(Call.RESTORE_OBJECT) && model.damage.has(request.object()))) {
           disturbOthers(statement);
           promises.objectChanged(statement, request.call(), request.object());
         }

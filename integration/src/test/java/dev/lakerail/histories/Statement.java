@@ -15,6 +15,7 @@ final class Statement {
     DROP,
     PURGE,
     UNDROP,
+    REGISTER,
     PURGE_DROPPED,
     SWEEP,
     EXPIRE,
@@ -31,8 +32,10 @@ final class Statement {
     final long tick;
     final Call call;
     final String subject;
+    final Instant time;
 
-    Served(long tick, Call call, String subject) {
+    Served(long tick, Call call, String subject, Instant time) {
+      this.time = time;
       this.tick = tick;
       this.call = call;
       this.subject = subject;
@@ -70,11 +73,18 @@ final class Statement {
   /** The origins of the tables that it has set out to purge. */
   final Set<Holder> purging = new HashSet<>();
 
+  /** The files of the refs that its expiry removed without having seen them. */
+  final Set<String> mustKeep = new HashSet<>();
+
   long start;
+  long end = Holder.NEVER;
   Instant startedAt;
 
   /** The request that a fault refused, if any. */
   Served refused;
+
+  /** Whether its reads in the unreadable folder are denied. Otherwise they fail. */
+  boolean isDeniedReads;
 
   boolean ended;
   boolean killed;
@@ -121,10 +131,19 @@ final class Statement {
   }
 
   long lastListing() {
-    return Model.NAMESPACES.stream()
+    return client.warehouse.namespaces.stream()
         .mapToLong(namespace -> last(Call.LIST_TABLES, namespace))
         .max()
         .orElseThrow();
+  }
+
+  /** The tick of its last listing of a table's metadata folder, where every commit shows, or -1. */
+  long lastLookInto(String folder) {
+    return last(Call.LIST_OBJECTS, folder + "metadata/");
+  }
+
+  boolean madeRequestAt(long tick) {
+    return served.stream().anyMatch(request -> request.tick == tick);
   }
 
   @Override

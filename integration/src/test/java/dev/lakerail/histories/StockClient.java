@@ -2,21 +2,19 @@ package dev.lakerail.histories;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import dev.lakerail.histories.Manifests.Manifest;
+import dev.lakerail.histories.Write.Operation;
 import java.time.Duration;
-import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Objects;
 import java.util.UUID;
 import java.util.function.Consumer;
 import java.util.function.UnaryOperator;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
 import org.apache.iceberg.PartitionSpec;
 import org.apache.iceberg.Schema;
-import org.apache.iceberg.Snapshot;
-import org.apache.iceberg.SnapshotParser;
-import org.apache.iceberg.SnapshotRef;
 import org.apache.iceberg.SortOrder;
 import org.apache.iceberg.TableMetadata;
 import org.apache.iceberg.TableMetadataParser;
@@ -33,9 +31,13 @@ final class StockClient {
   static final String CHECKPOINT = "/checkpoint/offsets";
   static final String HIDDEN = "/data/_SUCCESS";
   static final String OPT_OUT = "lakerail.vacuum";
+  static final String OWNER = "lakerail.owner";
 
+  private static final Pattern VERSION = Pattern.compile("/(\\d+)-[^/]*$");
   private static final Schema SCHEMA =
-      new Schema(Types.NestedField.optional(1, "id", Types.LongType.get()));
+      new Schema(
+          Types.NestedField.required(1, "id", Types.IntegerType.get()),
+          Types.NestedField.optional(2, "c2", Types.LongType.get()));
 
   private final Model model;
   private final Consumer<Holder> afterRequest;
@@ -45,6 +47,12 @@ final class StockClient {
   Duration age = Duration.ZERO;
 
   /**
+   * Whether metadata files are named as in a Hadoop catalog. The service can't read a version in
+   * {@code v37.metadata.json}, and calls the next file {@code 00000-…}.
+   */
+  boolean usesHadoopNames;
+
+  /**
    * @param afterRequest is told of each change, with the table that a register has renamed
    */
   StockClient(Model model, Consumer<Holder> afterRequest) {
@@ -52,78 +60,9 @@ final class StockClient {
     this.afterRequest = afterRequest;
   }
 
-  /** A snapshot whose files are written, and that is yet to be committed. */
-  final class Write {
-    private final TableMetadata base;
-    private final long id;
-    private final String list;
-    private final boolean overwrites;
-    private final List<String> files = new ArrayList<>();
-
-    private Write(TableMetadata base, boolean overwrites, List<String> borrowed) {
-      this.base = base;
-      this.overwrites = overwrites;
-      int serial = next(base.location());
-      this.id = (base.location().hashCode() & 0xFFFFL) * 1000 + serial;
-      this.list = base.location() + "/metadata/snap-" + serial + ".avro";
-      String data = base.location() + "/data/" + serial + ".parquet";
-      String manifest = base.location() + "/metadata/" + serial + "-m0.avro";
-      List<String> added = new ArrayList<>(borrowed);
-      added.add(data);
-      Snapshot parent = base.currentSnapshot();
-      List<Manifest> manifests =
-          new ArrayList<>(overwrites ? List.of() : model.manifests.of(parent));
-      manifests.add(
-          new Manifest(
-              manifest, id, added, overwrites ? model.manifests.dataFiles(parent) : List.of()));
-      Model.STORAGE.put(data, DATA);
-      model.manifests.write(list, manifests);
-      files.addAll(List.of(data, manifest, list));
-      files.forEach(StockClient.this::date);
-      model.uncommitted.addAll(files);
-      afterRequest.accept(null);
-    }
-
-    /** Like Iceberg's append, it asserts the table's id and its main branch. */
-    void commit(String name) {
-      model.uncommitted.removeAll(files);
-      change(
-          name,
-          now ->
-              now.uuid().equals(base.uuid()) && Objects.equals(now.ref("main"), base.ref("main"))
-                  ? appliedTo(now)
-                  : now);
-    }
-
-    void create(String name) {
-      model.uncommitted.removeAll(files);
-      if (model.table(name).isEmpty()) {
-        register(name, save(appliedTo(base), 0), null);
-      }
-    }
-
-    private TableMetadata appliedTo(TableMetadata metadata) {
-      Snapshot parent = metadata.currentSnapshot();
-      String json =
-          String.format(
-              "{'snapshot-id':%d,%s'sequence-number':%d,'timestamp-ms':%d,'schema-id':%d,"
-                  + "'summary':{'operation':'%s'},'manifest-list':'%s'}",
-              id,
-              parent == null ? "" : "'parent-snapshot-id':" + parent.snapshotId() + ",",
-              metadata.nextSequenceNumber(),
-              System.currentTimeMillis() - age.toMillis(),
-              metadata.currentSchemaId(),
-              overwrites ? "overwrite" : "append",
-              list);
-      return TableMetadata.buildFrom(metadata)
-          .setBranchSnapshot(SnapshotParser.fromJson(json.replace('\'', '"')), "main")
-          .build();
-    }
-  }
-
   /** Where the service put tables before it gave them a suffix. Later ones nest in such a one. */
   String legacyLocation(String name) {
-    return model.service.defaultLocation() + "/" + name.replace('.', '/');
+    return model.bucket + "/" + name.replace('.', '/');
   }
 
   String usualLocation(String name) {
@@ -143,44 +82,67 @@ final class StockClient {
         TableMetadata.buildFromEmpty(2)
             .assignUUID(uuid)
             .setLocation(location)
-            .setCurrentSchema(SCHEMA, 1)
+            .setCurrentSchema(SCHEMA, SCHEMA.highestFieldId())
             .setDefaultPartitionSpec(PartitionSpec.unpartitioned())
             .setDefaultSortOrder(SortOrder.unsorted())
             .setProperties(properties)
             .build();
-    return new Write(empty, false, borrowed);
+    return prepare(empty, "main", Operation.APPEND, borrowed);
   }
 
-  Write prepareWrite(Holder table, boolean overwrites, List<String> borrowed) {
-    return new Write(table.metadata(), overwrites, borrowed);
+  Write prepare(TableMetadata base, String branch, Operation operation, List<String> borrowed) {
+    Write write =
+        new Write(base, branch, operation, borrowed, next(base.location()), model.manifests);
+    write.writeFiles(model.manifests);
+    write.files.forEach(this::date);
+    model.uncommitted.addAll(write.files);
+    afterRequest.accept(null);
+    return write;
   }
 
-  void rollBack(Holder table, long snapshot) {
-    change(
-        table.name,
-        now -> TableMetadata.buildFrom(now).setBranchSnapshot(snapshot, "main").build());
+  void create(String name, Write write) {
+    model.uncommitted.removeAll(write.files);
+    if (model.table(name).isEmpty()) {
+      register(name, save(write.committedTo(write.base, age), ""), null);
+    }
   }
 
-  void tag(Holder table, long snapshot) {
-    SnapshotRef tag = SnapshotRef.tagBuilder(snapshot).build();
-    change(
-        table.name, now -> TableMetadata.buildFrom(now).setRef("tag" + next("tags"), tag).build());
+  void commit(String name, Write write) {
+    model.uncommitted.removeAll(write.files);
+    change(name, now -> write.appliesTo(now) ? write.committedTo(now, age) : now);
   }
 
-  void addColumn(Holder table) {
-    change(
-        table.name,
-        now -> {
-          List<Types.NestedField> columns = new ArrayList<>(now.schema().columns());
-          int id = now.lastColumnId() + 1;
-          columns.add(Types.NestedField.optional(id, "c" + id, Types.LongType.get()));
-          return TableMetadata.buildFrom(now).setCurrentSchema(new Schema(columns), id).build();
-        });
+  /** Returns the data file of the snapshot, which is on no branch. */
+  String stage(Holder table) {
+    Write write = prepare(table.metadata(), "main", Operation.APPEND, List.of());
+    model.uncommitted.removeAll(write.files);
+    change(table.name, now -> write.stagedIn(now, age));
+    return write.dataFile;
+  }
+
+  /** CREATE OR REPLACE TABLE: the table keeps its snapshots, and main starts afresh. */
+  void replace(Holder table, boolean withRows) {
+    TableMetadata base = table.metadata();
+    Model.awaitMillisecondAfter(base);
+    TableMetadata empty =
+        base.buildReplacement(
+            SCHEMA, PartitionSpec.unpartitioned(), SortOrder.unsorted(), base.location(), Map.of());
+    if (withRows) {
+      Write write = prepare(empty, "main", Operation.APPEND, List.of());
+      model.uncommitted.removeAll(write.files);
+      change(table.name, now -> write.committedTo(empty, age));
+    } else {
+      change(table.name, now -> empty);
+    }
+  }
+
+  void alter(Holder table, UnaryOperator<TableMetadata.Builder> changes) {
+    change(table.name, now -> changes.apply(TableMetadata.buildFrom(now)).build());
   }
 
   /** Keeps the files, and leaves no record. */
   void drop(Holder table) {
-    model.service.dropTable(table.namespace(), shortName(table.name));
+    model.service(table.name).dropTable(table.namespace(), shortName(table.name));
     afterRequest.accept(null);
   }
 
@@ -189,18 +151,40 @@ final class StockClient {
    */
   void register(String name, String metadataFile, Holder renamed) {
     if (model.table(name).isEmpty() && Model.STORAGE.exists(metadataFile)) {
-      model.service.register(name.substring(0, name.indexOf('.')), shortName(name), metadataFile);
+      model
+          .service(name)
+          .register(name.substring(0, name.indexOf('.')), shortName(name), metadataFile);
       afterRequest.accept(renamed);
     }
   }
 
-  /** As a stock purge or a lifecycle rule does. The tables that read the file are excused. */
+  /** As a stock purge or a lifecycle rule does. */
   void delete(String file) {
-    if (Model.STORAGE.delete(file)) {
+    if (Model.STORAGE.exists(file)) {
       model.deletedAt.put(file, model.tick + 1);
-      model.holders.forEach(holder -> holder.forgiven.add(file));
-      afterRequest.accept(null);
+      harm(file, 0, () -> Model.STORAGE.delete(file));
     }
+  }
+
+  /** Overwrites a file with its first bytes, which hold so many entries. */
+  void truncate(String file, int length, int entriesLeft) {
+    harm(
+        file,
+        entriesLeft,
+        () -> Model.STORAGE.put(file, Arrays.copyOf(Model.STORAGE.read(file), length)));
+  }
+
+  /** The tables that read the file are excused for its loss. */
+  private void harm(String file, int entriesLeft, Runnable request) {
+    model.damage.add(file, entriesLeft, model.tick + 1);
+    request.run();
+    model
+        .matching(
+            holder ->
+                holder.states.values().stream()
+                    .anyMatch(state -> model.needed(state).contains(file)))
+        .forEach(holder -> holder.forgiven.add(file));
+    afterRequest.accept(null);
   }
 
   /** Stands in for the days between two runs of VACUUM. */
@@ -211,7 +195,7 @@ final class StockClient {
   }
 
   void protect(String namespace) {
-    model.service.setNamespaceProperty(namespace, "lakerail.protected", "true");
+    model.service(namespace).setNamespaceProperty(namespace, "lakerail.protected", "true");
     afterRequest.accept(null);
     model.protectedAt.putIfAbsent(namespace, model.tick);
   }
@@ -225,19 +209,23 @@ final class StockClient {
     Model.awaitMillisecondAfter(base);
     TableMetadata next = change.apply(base);
     if (!next.changes().isEmpty()) {
-      String file = base.metadataFileLocation();
-      int version = Integer.parseInt(file.substring(file.lastIndexOf('/') + 1).substring(0, 5));
-      model.service.setMetadataLocation(
-          table.namespace(), shortName(name), save(next, version + 1));
+      model
+          .service(name)
+          .setMetadataLocation(
+              table.namespace(), shortName(name), save(next, base.metadataFileLocation()));
       afterRequest.accept(null);
     }
   }
 
-  private String save(TableMetadata metadata, int version) {
-    String file =
-        String.format(
-            "%s/metadata/%05d-%d.metadata.json",
-            metadata.location(), version, next(metadata.location()));
+  private String save(TableMetadata metadata, String previous) {
+    Matcher version = VERSION.matcher(previous);
+    int serial = next(metadata.location());
+    String name =
+        usesHadoopNames
+            ? "v" + (37 + serial)
+            : String.format(
+                "%05d-%d", version.find() ? Integer.parseInt(version.group(1)) + 1 : 0, serial);
+    String file = metadata.location() + "/metadata/" + name + ".metadata.json";
     Model.STORAGE.put(file, TableMetadataParser.toJson(metadata).getBytes(UTF_8));
     date(file);
     return file;
@@ -251,7 +239,7 @@ final class StockClient {
     }
   }
 
-  private int next(String counter) {
+  int next(String counter) {
     return serials.merge(counter, 1, Integer::sum);
   }
 

@@ -2,43 +2,97 @@ package dev.lakerail.histories;
 
 import java.time.Duration;
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import org.apache.iceberg.Snapshot;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
 
 /** Chooses what the stock clients do. */
 final class StockSteps {
+  private static final List<Move> USUAL =
+      Stream.of(Move.values())
+          .flatMap(move -> Collections.nCopies(move.weight, move).stream())
+          .collect(Collectors.toList());
+
+  private final Theme theme;
   private final Model model;
   private final StockClient stock;
   private final Dice dice;
   private final Journal journal;
+  private final StockCommits commits;
+  private final Accidents accidents;
 
   /** The last requests of the statements that take two. */
   final List<Runnable> unfinished = new ArrayList<>();
 
-  StockSteps(Model model, StockClient stock, Dice dice, Journal journal) {
+  StockSteps(Theme theme, Model model, StockClient stock, Dice dice, Journal journal) {
+    this.theme = theme;
     this.model = model;
     this.stock = stock;
     this.dice = dice;
     this.journal = journal;
+    this.commits = new StockCommits(model, stock, dice, journal, this::later);
+    this.accidents = new Accidents(model, stock, dice, journal);
   }
 
   /** Makes tables that are a month old, with snapshots to expire and often with shared files. */
-  void setScene(int tables) {
+  void setScene() {
     int days = 30;
+    int tables = theme == Theme.LARGE_CATALOG ? 3 : 2 + dice.below(4) / 3;
+    stock.usesHadoopNames = theme == Theme.SECOND_CATALOG && dice.oneIn(2);
     for (int i = 0; i < tables; i++) {
       stock.age = Duration.ofDays(days--);
-      create(!model.tables().isEmpty() && dice.oneIn(2));
+      create(i > 0 && (theme == Theme.OUTAGE || dice.oneIn(2)));
       finishAll();
-      if (!dice.oneIn(3)) {
+      List<Move> moves = new ArrayList<>(dice.oneIn(3) ? List.of() : List.of(Move.WRITE));
+      if (theme == Theme.LATE_COMMITS || dice.oneIn(4)) {
+        moves.add(
+            theme == Theme.LATE_COMMITS
+                ? Move.STAGE
+                : dice.pick(List.of(Move.STAGE, Move.DELETE_ROWS, Move.WRITE_TO_BRANCH)));
+      }
+      for (Move move : moves) {
         stock.age = Duration.ofDays(days--);
-        write(model.tables().get(model.tables().size() - 1));
+        commits.make(move, model.tables().get(i));
         finishAll();
       }
     }
+    stock.usesHadoopNames = false;
     stock.age = Duration.ZERO;
     model.sceneIsSet = true;
+    open();
+  }
+
+  /** What happens before Lakerail's first statement. */
+  private void open() {
+    Holder table = dice.pick(model.tables());
+    switch (theme) {
+      case ABANDONED:
+        neglect();
+        break;
+      case ACCIDENTS:
+        accidents.loseFiles(table);
+        break;
+      case DAMAGE:
+        accidents.damageManifest(table);
+        break;
+      case RESTORES:
+      case RETENTION:
+        dice.focus = table.name;
+        for (int left = 2 + dice.below(3); left > 0; left--) {
+          commits.make(dice.pick(theme.favoured), table);
+          finishAll();
+        }
+        break;
+      case OUTAGE:
+        model.unreadable = model.tables().get(model.tables().size() - 1);
+        journal.note("reads fail in " + model.unreadable.folder());
+        break;
+      default:
+        break;
+    }
   }
 
   void finishAll() {
@@ -50,148 +104,92 @@ final class StockSteps {
   /** Drops a table whose folder is then abandoned, or lets days pass over such folders. */
   void neglect() {
     if (model.markers.containsValue(false)) {
-      note("days pass", "");
+      journal.note("days pass");
       stock.ageMarkers();
     } else if (model.tables().size() > 1) {
-      Holder table = dice.pick(model.tables());
-      note("stock drop", table.name);
-      stock.drop(table);
-    }
-  }
-
-  /** Commits twice to one table. */
-  void makeMistakes() {
-    Holder table = dice.pick(model.tables());
-    dice.focus = table.name;
-    for (int i = 0; i < 2; i++) {
-      commit(table, dice.pick(List.of(0, 0, 4, 6, 7, 7)));
-      finishAll();
-    }
-  }
-
-  /** Deletes one of a table's data files, or purges it as stock Iceberg does. */
-  void haveAccident() {
-    Holder table = dice.holder(model.tables()).orElse(null);
-    if (table == null || table.metadata().currentSnapshot() == null) {
-      return;
-    }
-    dice.focus = table.name;
-    if (dice.oneIn(2)
-        || model.matching(other -> other.folder().equals(table.folder())).size() > 1) {
-      String file = dice.pick(model.manifests.dataFiles(dice.pick(table.metadata().snapshots())));
-      note("stock delete", file);
-      stock.delete(file);
-    } else {
-      note("stock purge", table.name);
-      stock.drop(table);
-      model.needed(table.metadata()).stream()
-          .filter(file -> !file.endsWith(".json"))
-          .forEach(stock::delete);
-      Model.metadataFiles(table.metadata()).forEach(stock::delete);
+      make(Move.DROP, dice.pick(model.tables()));
     }
   }
 
   /** Begins a statement, and mostly finishes it too. */
   void step() {
     int waiting = unfinished.size();
-    int choice = dice.below(24);
-    Holder table = dice.holder(model.tables()).orElse(null);
-    if (table == null || choice < 3) {
-      create(choice > 0);
-    } else if (choice < 9) {
-      rename(table);
-    } else if (choice < 12) {
-      register(table, choice > 9);
-    } else if (choice < 15) {
-      note("stock drop", table.name);
-      stock.drop(table);
-      if (choice > 12) {
-        create(true);
-      }
-    } else {
-      commit(table, choice - 15);
-    }
+    Move move = dice.pick(theme.favoured.isEmpty() || dice.oneIn(3) ? USUAL : theme.favoured);
+    dice.holder(model.tables()).ifPresentOrElse(table -> make(move, table), () -> create(true));
     if (unfinished.size() > waiting && !dice.oneIn(3)) {
       unfinished.remove(waiting).run();
     }
   }
 
-  private void commit(Holder table, int choice) {
-    List<Snapshot> snapshots = table.metadata().snapshots();
-    if (choice < 2 || snapshots.isEmpty()) {
-      write(table);
-    } else if (choice < 4) {
-      List<String> files = borrowable();
-      note("borrow", table.name + " reads " + files);
-      stock.prepareWrite(table, false, files).commit(table.name);
-    } else if (choice < 6) {
-      note("rollback", table.name);
-      stock.rollBack(table, dice.oftenFirst(snapshots).snapshotId());
-    } else if (choice == 6) {
-      note("tag", table.name);
-      stock.tag(table, dice.pick(snapshots).snapshotId());
-    } else if (choice == 7) {
-      note("add column", table.name);
-      stock.addColumn(table);
-    } else {
-      note("protect", table.namespace());
-      stock.protect(table.namespace());
+  private void make(Move move, Holder table) {
+    switch (move) {
+      case CREATE:
+      case CREATE_BORROWER:
+        create(move == Move.CREATE_BORROWER);
+        break;
+      case RENAME:
+        rename(table);
+        break;
+      case ALIAS:
+        register(move, table);
+        break;
+      case REGISTER:
+        List<Holder> dropped =
+            model.trash().isEmpty()
+                ? model.matching(old -> old.isTable() && !old.exists())
+                : model.trash();
+        register(move, dice.holder(dropped).orElse(table));
+        break;
+      case DROP:
+      case DROP_AND_CREATE:
+        journal.note(move, table.name);
+        stock.drop(table);
+        if (move == Move.DROP_AND_CREATE) {
+          create(true);
+        }
+        break;
+      case PROTECT:
+        journal.note(move, table.namespace());
+        stock.protect(table.namespace());
+        break;
+      case DAMAGE:
+        accidents.damageManifest(table);
+        break;
+      default:
+        commits.make(move, table);
     }
   }
 
   /** Some tables get no suffix, so that later ones nest in them. */
-  void create(boolean borrows) {
-    dice.freeName()
-        .ifPresent(
-            name -> {
-              int kind = dice.below(8);
-              String location =
-                  kind < 6
-                      ? stock.usualLocation(name)
-                      : stock.legacyLocation(name) + (kind == 6 ? "" : "/data/y");
-              List<String> files = borrows ? borrowable() : List.of();
-              note("create", name + " at " + location + (files.isEmpty() ? "" : " reads " + files));
-              StockClient.Write write =
-                  stock.prepareTable(
-                      location,
-                      dice.oneIn(12) ? Map.of(StockClient.OPT_OUT, "false") : Map.of(),
-                      files);
-              if (files.isEmpty()) {
-                later("registers " + name, () -> write.create(name));
-              } else {
-                write.create(name);
-              }
-            });
-  }
-
-  /** The files of any snapshot, as {@code add_files} would find them. */
-  private List<String> borrowable() {
-    List<String> files = new ArrayList<>();
-    List<Holder> lenders =
-        model.matching(holder -> holder.exists() && !holder.metadata().snapshots().isEmpty());
-    dice.holder(dice.mostlyWithHistory(lenders))
-        .ifPresent(
-            lender -> {
-              dice.focus = lender.name;
-              files.addAll(
-                  model.manifests.dataFiles(dice.oftenFirst(lender.metadata().snapshots())));
-            });
-    files.removeAll(Model.missing(files));
-    return files;
-  }
-
-  void write(Holder table) {
-    boolean overwrites = !dice.oneIn(4);
-    note("write", table.name + (overwrites ? " anew" : ""));
-    StockClient.Write write = stock.prepareWrite(table, overwrites, List.of());
-    later("commits to " + table.name, () -> write.commit(table.name));
+  private void create(boolean borrows) {
+    String name = dice.freeName().orElse(null);
+    if (name == null) {
+      return;
+    }
+    int kind = dice.below(8);
+    String location =
+        kind < 6
+            ? stock.usualLocation(name)
+            : stock.legacyLocation(name) + (kind == 6 ? "" : "/data/y");
+    List<String> files = borrows ? commits.borrowable() : List.of();
+    journal.note(
+        files.isEmpty() ? Move.CREATE : Move.CREATE_BORROWER,
+        name + " at " + location + (files.isEmpty() ? "" : " reads " + files));
+    Write write =
+        stock.prepareTable(
+            location, dice.oneIn(12) ? Map.of(StockClient.OPT_OUT, "false") : Map.of(), files);
+    if (files.isEmpty()) {
+      later("registers " + name, () -> stock.create(name, write));
+    } else {
+      stock.create(name, write);
+    }
   }
 
   /** The service has no rename, so it is a drop and a register. */
   private void rename(Holder table) {
-    Optional<String> name = dice.freeName();
+    Optional<String> name = dice.freeName(model.warehouseOf(table.name)::has);
     if (name.isPresent()) {
-      note("rename", table.name + " to " + name.get());
+      journal.note(Move.RENAME, table.name + " to " + name.get());
       table.renaming = true;
       stock.drop(table);
       later(
@@ -203,18 +201,14 @@ final class StockSteps {
     }
   }
 
-  private void register(Holder table, boolean fromTrash) {
-    List<Holder> dropped =
-        model.trash().isEmpty()
-            ? model.matching(old -> old.isTable() && !old.exists())
-            : model.trash();
-    Holder source = fromTrash ? dice.holder(dropped).orElse(table) : table;
+  private void register(Move move, Holder source) {
     if (model.isWhole(source.metadata())) {
       dice.freeName()
           .ifPresent(
               name -> {
-                note(source == table ? "alias" : "register", name + " of " + source);
+                journal.note(move, name + " of " + source);
                 stock.register(name, source.metadata().metadataFileLocation(), null);
+                dice.focus = name;
               });
     }
   }
@@ -225,10 +219,5 @@ final class StockSteps {
           journal.note("stock " + what);
           request.run();
         });
-  }
-
-  private void note(String kind, String detail) {
-    journal.count(kind);
-    journal.note(kind + " " + detail);
   }
 }

@@ -1,89 +1,141 @@
 package dev.lakerail.histories;
 
+import static dev.lakerail.histories.Statement.Kind.DROP;
+import static dev.lakerail.histories.Statement.Kind.EXPIRE;
+import static dev.lakerail.histories.Statement.Kind.PURGE;
+import static dev.lakerail.histories.Statement.Kind.PURGE_DROPPED;
+import static dev.lakerail.histories.Statement.Kind.REGISTER;
+import static dev.lakerail.histories.Statement.Kind.REMOVE_ORPHANS;
+import static dev.lakerail.histories.Statement.Kind.RESTORE;
+import static dev.lakerail.histories.Statement.Kind.RESTORE_FROM_STORAGE;
+import static dev.lakerail.histories.Statement.Kind.SWEEP;
+import static dev.lakerail.histories.Statement.Kind.UNDROP;
+import static dev.lakerail.histories.Statement.Kind.UNDROP_FROM_STORAGE;
+import static dev.lakerail.histories.Statement.Kind.VACUUM_CATALOG;
+import static dev.lakerail.histories.Statement.Kind.VACUUM_TABLE;
+
 import dev.lakerail.histories.Statement.Kind;
+import java.time.Duration;
 import java.util.List;
 
 /**
  * What a history is about. Short histories that drew from all statements alike would rarely bring
- * the right two together. A statement that is listed twice is twice as likely.
+ * the right two together. A statement or a move that is listed twice is twice as likely.
  */
 enum Theme {
-  PURGES(2, Kind.PURGE, Kind.PURGE, Kind.PURGE, Kind.DROP, Kind.UNDROP),
-  TRASH(
-      3,
-      Kind.DROP,
-      Kind.PURGE,
-      Kind.UNDROP,
-      Kind.UNDROP,
-      Kind.SWEEP,
-      Kind.SWEEP,
-      Kind.PURGE_DROPPED),
-  MAINTENANCE(2, Kind.EXPIRE, Kind.EXPIRE, Kind.REMOVE_ORPHANS, Kind.VACUUM_TABLE, Kind.DROP),
-  VACUUM(
-      2,
-      Kind.VACUUM_CATALOG,
-      Kind.VACUUM_CATALOG,
-      Kind.VACUUM_CATALOG,
-      Kind.VACUUM_TABLE,
-      Kind.PURGE,
-      Kind.UNDROP),
+  PURGES(2, List.of(PURGE, PURGE, PURGE, DROP, UNDROP)),
+  TRASH(3, List.of(DROP, PURGE, UNDROP, UNDROP, SWEEP, SWEEP, PURGE_DROPPED)),
+  MAINTENANCE(2, List.of(EXPIRE, EXPIRE, REMOVE_ORPHANS, VACUUM_TABLE, DROP)),
+  VACUUM(2, List.of(VACUUM_CATALOG, VACUUM_CATALOG, VACUUM_CATALOG, VACUUM_TABLE, PURGE, UNDROP)),
   /** A table is dropped without a record, and days pass between the runs of VACUUM. */
-  ABANDONED(
-      3, Kind.VACUUM_CATALOG, Kind.VACUUM_CATALOG, Kind.VACUUM_CATALOG, Kind.UNDROP_FROM_STORAGE),
-  /** The catalog is too large for a DROP, so two expiries share one scan. They come in order. */
-  SHARED_SCAN(3, Kind.EXPIRE, Kind.DROP, Kind.EXPIRE),
+  ABANDONED(3, List.of(VACUUM_CATALOG, VACUUM_CATALOG, VACUUM_CATALOG, UNDROP_FROM_STORAGE)),
+  /** The catalog is too large to check at once, and VACUUM has to wait for its share of reads. */
+  LARGE_CATALOG(
+      3,
+      List.of(EXPIRE, EXPIRE, EXPIRE, REMOVE_ORPHANS, VACUUM_CATALOG, DROP),
+      Move.BORROW,
+      Move.BORROW,
+      Move.ADOPT,
+      Move.DROP_AND_CREATE),
+  /** Requests take minutes, while commits put files to use that were about to go. */
+  LATE_COMMITS(
+      2,
+      List.of(VACUUM_CATALOG, VACUUM_CATALOG, VACUUM_TABLE, EXPIRE, PURGE),
+      Move.PUBLISH,
+      Move.ADOPT,
+      Move.BORROW,
+      Move.TAG,
+      Move.BRANCH),
+  /** A table is dropped first, and then one client brings it back while another sweeps. */
+  RESCUES(4, List.of(SWEEP, SWEEP, PURGE_DROPPED, REGISTER, REGISTER, UNDROP_FROM_STORAGE)),
+  /** Two catalogs register each other's tables, and both write them. */
+  SECOND_CATALOG(
+      3,
+      List.of(VACUUM_CATALOG, VACUUM_CATALOG, REGISTER, PURGE, EXPIRE, REMOVE_ORPHANS, DROP, SWEEP),
+      Move.WRITE_DAYS_AGO,
+      Move.WRITE_DAYS_AGO,
+      Move.WRITE_DAYS_AGO,
+      Move.WRITE,
+      Move.ALIAS,
+      Move.CLAIM),
+  /** A manifest or a manifest list is cut short, empty or missing. */
+  DAMAGE(
+      2,
+      List.of(VACUUM_CATALOG, VACUUM_CATALOG, PURGE, EXPIRE, REMOVE_ORPHANS, RESTORE),
+      Move.DAMAGE,
+      Move.WRITE,
+      Move.BORROW),
+  /** One table's folder can't be read. That table is dropped first, and often borrows files. */
+  OUTAGE(3, List.of(PURGE, PURGE, EXPIRE, VACUUM_CATALOG)),
+  /** The driver's clock is eight days ahead of the service's. */
+  FAST_CLOCK(2, List.of(VACUUM_CATALOG, VACUUM_TABLE, REMOVE_ORPHANS, PURGE), Move.WRITE),
+  /** It is eight days behind. */
+  SLOW_CLOCK(3, List.of(DROP, PURGE, SWEEP)),
+  /** A table has had several states today, and its snapshot log may not show them all. */
+  RETENTION(
+      1,
+      List.of(VACUUM_CATALOG, VACUUM_TABLE),
+      Move.WRITE,
+      Move.WRITE,
+      Move.REPLACE,
+      Move.EXPIRE_BY_ID,
+      Move.EXPIRE_BY_ID,
+      Move.ROLL_BACK,
+      Move.TAG,
+      Move.WRITE_TO_BRANCH),
   /** The table has had commits that a RESTORE can undo. */
-  RESTORES(2, Kind.RESTORE, Kind.RESTORE, Kind.RESTORE, Kind.EXPIRE, Kind.VACUUM_TABLE),
+  RESTORES(
+      2,
+      List.of(RESTORE, RESTORE, RESTORE, EXPIRE, VACUUM_TABLE),
+      Move.WRITE,
+      Move.WRITE,
+      Move.DELETE_ROWS,
+      Move.REPLACE,
+      Move.ROLL_BACK,
+      Move.TAG,
+      Move.WRITE_TO_BRANCH,
+      Move.ADD_COLUMN,
+      Move.DROP_COLUMN),
   /** Another tool has deleted a file or purged a table. */
   ACCIDENTS(
       3,
-      Kind.UNDROP_FROM_STORAGE,
-      Kind.UNDROP_FROM_STORAGE,
-      Kind.RESTORE_FROM_STORAGE,
-      Kind.RESTORE,
-      Kind.PURGE,
-      Kind.VACUUM_CATALOG),
+      List.of(
+          UNDROP_FROM_STORAGE,
+          UNDROP_FROM_STORAGE,
+          RESTORE_FROM_STORAGE,
+          RESTORE,
+          PURGE,
+          VACUUM_CATALOG)),
   /** A longer history, with no two statements at once. */
-  IN_TURN(
-      6,
-      Kind.DROP,
-      Kind.PURGE,
-      Kind.PURGE,
-      Kind.UNDROP,
-      Kind.PURGE_DROPPED,
-      Kind.SWEEP,
-      Kind.EXPIRE);
+  IN_TURN(6, List.of(DROP, PURGE, PURGE, UNDROP, PURGE_DROPPED, SWEEP, EXPIRE));
 
   /** How many Lakerail statements it has. */
   final int length;
 
   final List<Kind> kinds;
 
-  Theme(int length, Kind... kinds) {
+  /** What the stock clients do more often than usual. */
+  final List<Move> favoured;
+
+  Theme(int length, List<Kind> kinds, Move... favoured) {
     this.length = length;
-    this.kinds = List.of(kinds);
+    this.kinds = kinds;
+    this.favoured = List.of(favoured);
+  }
+
+  Duration driverAhead() {
+    return Duration.ofDays(this == FAST_CLOCK ? 8 : this == SLOW_CLOCK ? -8 : 0);
   }
 
   Kind statement(int position, Dice dice) {
-    return this == SHARED_SCAN ? kinds.get(position) : dice.pick(kinds);
+    if (position == 0 && (this == RESCUES || this == OUTAGE)) {
+      return DROP;
+    }
+    return position == 0 && this == SECOND_CATALOG && !dice.oneIn(3) ? REGISTER : dice.pick(kinds);
   }
 
+  /** Two seeds in a row have one theme, since they differ in their kind of credentials. */
   static Theme of(long seed) {
-    List<Theme> turns =
-        List.of(
-            PURGES,
-            TRASH,
-            MAINTENANCE,
-            SHARED_SCAN,
-            VACUUM,
-            RESTORES,
-            ACCIDENTS,
-            PURGES,
-            TRASH,
-            ABANDONED,
-            MAINTENANCE,
-            SHARED_SCAN,
-            IN_TURN);
-    return turns.get((int) (seed % turns.size()));
+    return values()[(int) (seed / 2 % values().length)];
   }
 }

@@ -4,6 +4,7 @@ import static dev.lakerail.histories.Promises.require;
 
 import dev.lakerail.emulator.Call;
 import dev.lakerail.histories.Statement.Kind;
+import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
 import java.util.Map;
@@ -11,17 +12,24 @@ import java.util.Set;
 import org.apache.iceberg.Snapshot;
 import org.apache.iceberg.SnapshotRef;
 import org.apache.iceberg.TableMetadata;
+import org.apache.iceberg.relocated.com.google.common.collect.Maps;
 
 /** What VACUUM and the two maintenance procedures promise beyond safe drops. */
 final class VacuumPromises {
+  /** Where VACUUM notes the times that its expiry cuts off the snapshot log. */
+  private static final String NOTED_TIMES = "lakerail.superseded-at";
+
+  /** Names the last metadata file with a ref that an expiry has removed unseen. */
+  private static final String LOST_REFS = "lakerail.lost-refs";
+
   private final Model model;
   private final Journal journal;
-  private final ManualClock clock;
+  private final Ground ground;
 
-  VacuumPromises(Model model, Journal journal, ManualClock clock) {
+  VacuumPromises(Model model, Journal journal, Ground ground) {
     this.model = model;
     this.journal = journal;
-    this.clock = clock;
+    this.ground = ground;
   }
 
   /** Whether this statement may clean where a file lies, other than by purging a table. */
@@ -52,6 +60,7 @@ final class VacuumPromises {
 
   private static boolean cleans(Statement statement, Holder table) {
     return table.until > statement.start
+        && statement.client.warehouse.has(table.name)
         && !(statement.vacuums() && table.metadata().properties().containsKey(StockClient.OPT_OUT))
         && List.of("", table.name, table.namespace()).contains(statement.subject);
   }
@@ -101,6 +110,7 @@ final class VacuumPromises {
                 .matching(
                     holder ->
                         holder.exists()
+                            && statement.client.warehouse.has(holder.name)
                             && holder.since < statement.start
                             && holder.folder().startsWith(folder))
                 .isEmpty();
@@ -121,15 +131,22 @@ final class VacuumPromises {
     TableMetadata seen = model.loadedBy(statement, table.name).orElse(base);
     require(
         base.currentSchemaId() == next.currentSchemaId()
-            && base.properties().equals(next.properties()),
+            && userProperties(base).equals(userProperties(next)),
         "commit lost by " + table + ": its schema or properties changed");
     for (Map.Entry<String, SnapshotRef> ref : base.refs().entrySet()) {
       if (!ref.getValue().equals(next.ref(ref.getKey()))) {
-        require(
-            seen.ref(ref.getKey()) == null,
-            "commit lost by " + table + ": " + statement + " removed " + ref.getKey());
-        journal.countOnce(Window.REF_MADE);
+        removedRef(statement, table, seen, ref.getKey());
       }
+    }
+    for (Holder copy :
+        model.matching(
+            other ->
+                other.isTable()
+                    && !statement.client.warehouse.has(other.name)
+                    && other.folder().equals(table.folder()))) {
+      require(
+          !ground.isAhead(statement, copy),
+          statement + " committed to " + table + ", which is behind " + copy);
     }
     if (statement.keepsRecentStates) {
       for (long snapshot : model.recentlyCurrent(base)) {
@@ -143,13 +160,43 @@ final class VacuumPromises {
     }
   }
 
-  /** A VACUUM that succeeds has read everything, and if undisturbed has left nothing to do. */
-  void succeeded(Statement statement) {
+  private void removedRef(Statement statement, Holder table, TableMetadata seen, String name) {
+    TableMetadata base = table.metadataAt(model.tick - 1);
+    long id = base.ref(name).snapshotId();
+    if (seen.ref(name) == null) {
+      statement.mustKeep.addAll(model.manifests.needed(base.snapshot(id)));
+      statement.onSuccess =
+          unused -> require(false, statement + " succeeded, though it removed " + name);
+      journal.countOnce(Window.REF_MADE);
+      return;
+    }
+    // The procedure counts a ref's age as Iceberg does, from when its snapshot was made.
+    boolean isOld =
+        !model.young.containsKey(base.snapshot(id).manifestListLocation())
+            && (statement.is(Kind.EXPIRE)
+                || !(model.recentlyCurrent(seen).contains(id)
+                    || seen.snapshot(id).equals(seen.currentSnapshot())));
+    require(
+        base.ref(name).maxRefAgeMs() != null && isOld,
+        "commit lost by " + table + ": " + statement + " removed " + name);
+    journal.count("refs expired");
+  }
+
+  private static Map<String, String> userProperties(TableMetadata table) {
+    return Maps.filterKeys(
+        table.properties(), key -> !List.of(NOTED_TIMES, LOST_REFS).contains(key));
+  }
+
+  /**
+   * A VACUUM that succeeds has read everything. One that is undisturbed leaves nothing to do in the
+   * sound tables, however damaged the others are.
+   */
+  void ended(Statement statement) {
     if (!statement.vacuums()) {
       return;
     }
     Statement.Served refused = statement.refused;
-    if (refused != null && statement.is(Kind.VACUUM_CATALOG)) {
+    if (statement.succeeded() && refused != null && statement.is(Kind.VACUUM_CATALOG)) {
       require(
           !Set.of(Call.LIST_TABLES, Call.LOAD_TABLE, Call.DELETE_OBJECT).contains(refused.call)
               || statement.last(refused.call, refused.subject) > refused.tick
@@ -159,40 +206,63 @@ final class VacuumPromises {
     if (statement.alone && statement.struck.isEmpty()) {
       journal.count("vacuums seen to finish");
       model.tables().stream()
-          .filter(table -> cleans(statement, table) && table.forgiven.isEmpty())
+          .filter(
+              table ->
+                  cleans(statement, table)
+                      && table.forgiven.isEmpty()
+                      && !table.metadata().properties().containsKey(LOST_REFS)
+                      && !ground.isShared(table.folder()))
           .forEach(table -> isClean(statement, table));
       if (statement.is(Kind.VACUUM_CATALOG)) {
-        model.trash().forEach(record -> isNotDue(statement, record));
+        model.trash().stream()
+            .filter(
+                record ->
+                    statement.client.warehouse.has(record.name)
+                        && !ground.isShared(record.folder()))
+            .forEach(record -> isNotDue(statement, record));
       }
     }
   }
 
   private void isClean(Statement statement, Holder table) {
     TableMetadata metadata = table.metadata();
+    Set<String> files = Model.STORAGE.list(table.folder()).keySet();
+    if (files.stream()
+        .anyMatch(
+            file ->
+                file.endsWith(".metadata.json")
+                    && Model.folderOf(file).equals(table.folder())
+                    && Model.metadataFiles(metadata).noneMatch(file::equals))) {
+      // Someone else may be writing the table.
+      return;
+    }
     for (Snapshot snapshot : metadata.snapshots()) {
       long id = snapshot.snapshotId();
       require(
           metadata.refs().values().stream().anyMatch(ref -> ref.snapshotId() == id)
-              || (statement.keepsRecentStates && !model.recentlyCurrent(metadata).isEmpty()),
+              || (statement.keepsRecentStates && hasHadRecentWrites(table)),
           statement + " left snapshot " + id + " of " + table);
     }
-    Set<String> files = Model.STORAGE.list(table.folder()).keySet();
-    boolean hasStrangers =
-        files.stream()
-            .anyMatch(
-                file ->
-                    file.endsWith(".metadata.json")
-                        && Model.metadataFiles(metadata).noneMatch(file::equals));
-    if (!hasStrangers && sharesNoFolder(table)) {
+    if (sharesNoFolder(table)) {
       for (String file : files) {
         require(
             !file.endsWith(".parquet")
                 || !isInDataOrMetadata(file, table.folder())
                 || model.young.containsKey(file)
-                || isNeeded(file, null),
+                || model.isNeeded(file, null),
             statement + " left the orphan " + file);
       }
     }
+  }
+
+  /**
+   * Then an old snapshot may have been superseded within the retention, as far as the log shows.
+   */
+  private boolean hasHadRecentWrites(Holder table) {
+    TableMetadata metadata = table.metadata();
+    long week = Model.commitTime() - Duration.ofDays(7).toMillis();
+    return !model.recentlyCurrent(metadata).isEmpty()
+        || metadata.snapshots().stream().anyMatch(snapshot -> snapshot.timestampMillis() > week);
   }
 
   private void isNotDue(Statement statement, Holder holder) {
@@ -208,7 +278,8 @@ final class VacuumPromises {
             || holder.metadata().properties().containsKey(StockClient.OPT_OUT)
             || !holder.folder().contains("/" + holder.namespace() + "/")
             || !sharesNoFolder(holder)
-            || model.needed(holder.metadata()).stream().anyMatch(file -> isNeeded(file, holder)),
+            || model.needed(holder.metadata()).stream()
+                .anyMatch(file -> model.isNeeded(file, holder)),
         statement + " left " + holder);
   }
 
@@ -219,10 +290,5 @@ final class VacuumPromises {
                 other != one
                     && (other.folder().startsWith(one.folder())
                         || one.folder().startsWith(other.folder())));
-  }
-
-  private boolean isNeeded(String file, Holder butBy) {
-    return model.matching(Holder::exists).stream()
-        .anyMatch(holder -> holder != butBy && model.needed(holder.metadata()).contains(file));
   }
 }

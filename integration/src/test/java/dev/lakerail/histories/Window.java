@@ -2,20 +2,25 @@ package dev.lakerail.histories;
 
 import dev.lakerail.emulator.Call;
 import dev.lakerail.histories.Statement.Served;
+import java.time.Duration;
+import java.time.Instant;
 import java.util.List;
 import java.util.Optional;
-import java.util.stream.Collectors;
+import org.apache.iceberg.relocated.com.google.common.collect.Iterables;
 
 /**
  * Decides, from the requests that a statement has made, whether a claim on a file arose in the
  * documented window, where no check could see it.
  */
 final class Window {
-  static final String COMMIT = "window a: commit after the last load";
+  static final String COMMIT = "window a: commit after the last look";
   static final String REGISTER = "window b: register after the last listing";
   static final String NAME_TAKEN = "window c: name changed hands unseen";
   static final String SUCCESSOR_DROPPED = "window d: successor dropped";
-  static final String REF_MADE = "window e: ref made during an expiry";
+  static final String REF_MADE = "window e: ref made during an expiry, with its files kept";
+
+  /** An older look excuses nothing, since the statement could have looked again. */
+  static final Duration OLDEST_LOOK = Duration.ofSeconds(90);
 
   private static final int ROUNDS_WITH_TEMPORARY_TABLES = 3;
 
@@ -23,20 +28,10 @@ final class Window {
   private final Statement statement;
   private final String file;
 
-  /** What the check knows. Only a shared scan knows more than its own statement's requests. */
-  private final List<Served> known;
-
   Window(Model model, Statement statement, String file) {
     this.model = model;
     this.statement = statement;
     this.file = file;
-    this.known =
-        statement.client.sharesScans()
-                && statement.is(Statement.Kind.EXPIRE, Statement.Kind.REMOVE_ORPHANS)
-            ? statement.client.jvm.statements.stream()
-                .flatMap(earlier -> earlier.served.stream())
-                .collect(Collectors.toList())
-            : statement.served;
   }
 
   /** The part of the window in which this holder came to need the file, if it did in any. */
@@ -54,12 +49,13 @@ final class Window {
     long listed = statement.lastListing();
     long listings =
         statement.served.stream().filter(request -> request.call == Call.LIST_TABLES).count();
-    return listings >= (long) ROUNDS_WITH_TEMPORARY_TABLES * Model.NAMESPACES.size()
+    return listings
+            >= (long) ROUNDS_WITH_TEMPORARY_TABLES * statement.client.warehouse.namespaces.size()
         || statement.served.stream()
             .filter(request -> request.call == Call.LOAD_TABLE && request.tick > listed)
             .allMatch(
                 late ->
-                    known.stream()
+                    statement.served.stream()
                         .anyMatch(early -> early.tick < listed && loads(early, late.subject)));
   }
 
@@ -109,7 +105,7 @@ final class Window {
               && needsAt(before, model.tick)
               && !statement.purging.contains(holder.origin)
           ? lateness(before)
-          : Optional.of(REGISTER);
+          : ifRecent(listed, REGISTER);
     }
     if (holder.until < listed || (holder.renaming && statement.purging.contains(holder.origin))) {
       return holder.renaming ? Optional.of(REGISTER) : Optional.empty();
@@ -123,25 +119,23 @@ final class Window {
 
   private Optional<String> latenessOfListed(Holder table) {
     long loaded =
-        known.stream()
+        statement.served.stream()
             .filter(request -> loads(request, table.name) && request.tick < table.until)
             .mapToLong(request -> request.tick)
             .max()
             .orElse(-1);
     Holder then = model.tableAt(table.name, loaded).orElse(null);
     if (then == table) {
-      return needsAt(table, loaded) ? Optional.empty() : Optional.of(COMMIT);
+      long looked = Math.max(loaded, statement.lastLookInto(table.folder()));
+      return needsAt(table, looked) ? Optional.empty() : ifRecent(looked, COMMIT);
     }
-    return then == null || needsAt(then, loaded) || showsChangeOfHands(then, table, loaded)
+    return then == null || needsAt(then, loaded) || showsChangeOfHands(then, loaded)
         ? Optional.empty()
         : Optional.of(NAME_TAKEN);
   }
 
-  private boolean showsChangeOfHands(Holder first, Holder second, long loaded) {
-    if (isThisJvms(first.endedBy) || isThisJvms(second.madeBy)) {
-      return true;
-    }
-    return known.stream()
+  private boolean showsChangeOfHands(Holder first, long loaded) {
+    return statement.served.stream()
         .filter(request -> request.tick > loaded && request.subject.equals(first.namespace()))
         .anyMatch(
             request ->
@@ -159,8 +153,37 @@ final class Window {
                             .isPresent());
   }
 
-  private boolean isThisJvms(Statement other) {
-    return other != null && other.client.jvm == statement.client.jvm;
+  /**
+   * The age counts up to the last answer that the statement had before it sent these deletes. A
+   * look that was slow itself stays good for longer, or a slow service would allow no delete at
+   * all.
+   */
+  private Optional<String> ifRecent(long looked, String excuse) {
+    List<Served> requests = statement.served;
+    int look = Iterables.indexOf(requests, request -> request.tick == looked);
+    int before = look;
+    while (before > 0 && isPartOfALook(requests.get(before))) {
+      before--;
+    }
+    int last = look;
+    while (isPartOfALook(requests.get(last)) && isPartOfALook(requests.get(last + 1))) {
+      last++;
+    }
+    int decided = requests.size() - 1;
+    while (requests.get(decided).call == Call.DELETE_OBJECT
+        && Model.folderOf(requests.get(decided).subject).equals(Model.folderOf(file))) {
+      decided--;
+    }
+    Duration took = Duration.between(requests.get(before).time, requests.get(last).time);
+    Instant goodUntil = requests.get(last).time.plus(OLDEST_LOOK).plus(took.multipliedBy(2));
+    // With many threads, a delete may have been on its way while another request took minutes.
+    return !DivertedPool.hasOneThread() || requests.get(decided).time.isBefore(goodUntil)
+        ? Optional.of(excuse)
+        : Optional.empty();
+  }
+
+  private static boolean isPartOfALook(Served request) {
+    return !request.call.writes() && request.call != Call.LOAD_TABLE;
   }
 
   private boolean needsAt(Holder holder, long tick) {

@@ -16,7 +16,8 @@ class RareRacesTest {
   void dropThatWritesItsErasedRecordAgainRecordsACommitThatCameBetween() {
     lake.calls.after(
         "update s (1)",
-        () -> lake.properties("s").keySet().removeIf(key -> key.startsWith(TrashRecord.KEY_PREFIX)));
+        () ->
+            lake.properties("s").keySet().removeIf(key -> key.startsWith(TrashRecord.KEY_PREFIX)));
     lake.calls.before(
         "update s (2)",
         () -> {
