@@ -4,14 +4,21 @@ import dev.lakerail.common.Engine;
 import dev.lakerail.common.ErrorCode;
 import dev.lakerail.common.Time;
 import dev.lakerail.config.GuardSettings;
+import dev.lakerail.guard.audit.Audit;
+import dev.lakerail.guard.context.GuardContext;
 import dev.lakerail.guard.files.FileKind;
 import dev.lakerail.guard.maintenance.OrphanSearch;
+import dev.lakerail.guard.maintenance.ProcedureCall;
+import dev.lakerail.guard.maintenance.Vacuum;
+import dev.lakerail.guard.purge.DropCommand;
 import dev.lakerail.guard.purge.Sweep;
+import dev.lakerail.guard.references.Registration;
+import dev.lakerail.guard.restore.Undrop;
 import dev.lakerail.guard.rules.FileRow;
-import dev.lakerail.guard.rules.Operation;
 import dev.lakerail.guard.rules.Policy;
 import dev.lakerail.guard.rules.PurgeOption;
 import dev.lakerail.guard.trash.NamespaceState;
+import dev.lakerail.guard.trash.Trash;
 import dev.lakerail.guard.trash.TrashListing;
 import dev.lakerail.guard.trash.TrashRecord;
 import dev.lakerail.names.Names;
@@ -24,7 +31,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.function.Consumer;
-import java.util.function.Predicate;
 import java.util.function.Supplier;
 import java.util.stream.Collectors;
 import org.apache.iceberg.ExpireSnapshots;
@@ -69,11 +75,12 @@ public final class Guard {
     this.time = time;
     this.map = NamespaceMap.from(properties.get());
     this.names = new Names(catalogName, map);
-    this.catalog = new GuardedCatalog(mapped, map, names, service, this::wiring, time);
+    this.catalog = new GuardedCatalog(mapped, map, this::context);
   }
 
-  private Wiring wiring() {
-    return new Wiring(new GuardSettings(properties.get()), service, names, engine, time);
+  /** What a statement that starts now works with. */
+  public GuardContext context() {
+    return new GuardContext(service, names, new GuardSettings(properties.get()), engine, time);
   }
 
   /** The layers guard, names and service, as one Iceberg catalog. */
@@ -89,15 +96,15 @@ public final class Guard {
   /** No rows if there is no such table. */
   public List<List<Object>> purge(TableIdentifier table, Set<PurgeOption> options) {
     TableIdentifier stored = toService(table);
-    return guarded("show or limit the purge of " + names.table(stored))
-        .drop(Operation.PURGE, stored, options)
-        .stream()
+    GuardContext context = guarded("show or limit the purge of " + names.table(stored));
+    DropCommand command = new DropCommand(context, Policy.of(context.settings, options), stored);
+    return engine.cancellable("the purge of " + names.table(stored), command::run).stream()
         .map(FileRow::valuesAfter)
         .collect(Collectors.toList());
   }
 
   public List<List<Object>> dropped(Namespace namespace) {
-    TrashListing listing = wiring().trashListing();
+    TrashListing listing = new TrashListing(context());
     List<List<Object>> rows = new ArrayList<>();
     readTrash(listing, namespace).forEach(state -> rows.addAll(listing.rows(state)));
     if (!listing.failures().isEmpty()) {
@@ -109,28 +116,32 @@ public final class Guard {
 
   public List<Object> undrop(TableIdentifier table, @Nullable String id, TableIdentifier as) {
     TableIdentifier stored = toService(table);
-    Wiring wiring = wiring();
-    NamespaceState state = wiring.trash.read(Names.namespaceOf(stored));
-    return wiring
-        .undrop(state.find(stored, id, names), toService(as))
+    GuardContext context = context();
+    NamespaceState state = new Trash(context).read(Names.namespaceOf(stored));
+    return new Undrop(
+            service,
+            names,
+            new Trash(context),
+            context.log,
+            state.find(stored, id, names),
+            toService(as))
         .run(
-            state, restored -> wiring.registration().markIfForeign(toService(as), restored, state));
+            state,
+            restored -> new Registration(context).markIfForeign(toService(as), restored, state));
   }
 
   /** Purges what is due, and with {@code olderThan} the plain drops of that age too. */
   public List<List<Object>> sweep(
       Namespace namespace, @Nullable Duration olderThan, Set<PurgeOption> options) {
-    Wiring wiring = wiring();
-    TrashListing listing = wiring.trashListing();
-    Sweep sweep =
-        runSweep(
-            wiring,
-            options,
-            readTrash(listing, namespace),
-            record -> record.isSweptAt(time.now(), olderThan));
-    sweep.throwProblemsOf(entry -> entry.failedDeletion().isPresent());
-    List<List<Object>> rows = sweep.rows();
-    for (ScanFailure failure : listing.failures()) {
+    GuardContext context = context();
+    TrashListing listing = new TrashListing(context);
+    List<NamespaceState> namespaces = readTrash(listing, namespace);
+    List<ScanFailure> unread = listing.failures();
+    Sweep sweep = new Sweep(context, Policy.of(context.settings, options), listing);
+    engine.cancellable(
+        "a sweep", () -> sweep.run(namespaces, record -> record.isSweptAt(time.now(), olderThan)));
+    List<List<Object>> rows = sweep.rows(entry -> entry.failedDeletion().isPresent());
+    for (ScanFailure failure : unread) {
       rows.add(FileRow.whole(FileRow.Outcome.DEFER, failure.toString()).valuesAfter(null, null));
     }
     return rows;
@@ -140,20 +151,23 @@ public final class Guard {
   public List<List<Object>> purgeDropped(
       TableIdentifier table, @Nullable String id, Set<PurgeOption> options) {
     TableIdentifier stored = toService(table);
-    Wiring wiring = wiring();
-    NamespaceState state = wiring.trash.read(Names.namespaceOf(stored));
+    GuardContext context = context();
+    NamespaceState state = new Trash(context).read(Names.namespaceOf(stored));
     if (id != null && state.brokenRecords.contains(id)) {
       if (!options.contains(PurgeOption.DRY_RUN)) {
-        wiring.trash.forgetBroken(state, id);
+        new Trash(context).forgetBroken(state, id);
       }
       FileRow row =
           FileRow.whole(
               FileRow.Outcome.KEEP, "the unreadable record is forgotten, and no file deleted");
       return List.of(row.valuesAfter(names.namespace(state.name), id));
     }
-    Sweep sweep = runSweep(wiring, options, List.of(state), state.find(stored, id, names)::equals);
-    sweep.throwProblemsOf(entry -> true);
-    return sweep.rows();
+    TrashRecord record = state.find(stored, id, names);
+    Sweep sweep =
+        new Sweep(context, Policy.of(context.settings, options), new TrashListing(context));
+    return engine
+        .cancellable("a sweep", () -> sweep.run(List.of(state), record::equals))
+        .rows(entry -> true);
   }
 
   /** Returns how many files of each kind were deleted. */
@@ -162,7 +176,7 @@ public final class Guard {
     TableIdentifier stored = toService(table);
     return engine.cancellable(
         "expire_snapshots on " + names.table(stored),
-        () -> wiring().maintenance(Set.of()).expireSnapshots(stored, arguments));
+        () -> procedure(Set.of()).expireSnapshots(stored, arguments));
   }
 
   /** Returns the orphans that were deleted, or in a dry run would be. */
@@ -171,7 +185,7 @@ public final class Guard {
     TableIdentifier stored = toService(table);
     return engine.cancellable(
         "remove_orphan_files on " + names.table(stored),
-        () -> wiring().maintenance(options).removeOrphanFiles(stored, search));
+        () -> procedure(options).removeOrphanFiles(stored, search));
   }
 
   /** {@code expired} is told of each table that may have lost snapshots, from many threads. */
@@ -180,73 +194,50 @@ public final class Guard {
       @Nullable Duration retain,
       Set<PurgeOption> options,
       Consumer<TableIdentifier> expired) {
-    Wiring wiring = guarded("vacuum catalog " + names.catalog());
-    Policy policy = Policy.ofVacuum(wiring.settings, options);
-    return engine.cancellable(
-        "VACUUM",
-        () ->
-            wiring
-                .vacuum(policy, table -> expired.accept(map.toSpark(table)))
-                .catalog(
-                    toService(namespace),
-                    retain,
-                    wiring.trashListing(),
-                    wiring.sweep(policy),
-                    wiring.abandonedFolders(policy)));
+    GuardContext context = guarded("vacuum catalog " + names.catalog());
+    Vacuum vacuum =
+        new Vacuum(
+            context,
+            Policy.ofVacuum(context.settings, options),
+            table -> expired.accept(map.toSpark(table)));
+    return engine.cancellable("VACUUM", () -> vacuum.catalog(toService(namespace), retain));
   }
 
   public List<List<Object>> vacuumTable(
       TableIdentifier table, @Nullable Duration retain, Set<PurgeOption> options) {
     TableIdentifier stored = toService(table);
-    Wiring wiring = guarded("vacuum " + names.table(stored));
-    return engine.cancellable(
-        "VACUUM",
-        () ->
-            wiring
-                .vacuum(Policy.ofVacuum(wiring.settings, options), unused -> {})
-                .table(
-                    stored,
-                    service.load(stored),
-                    wiring.trash.read(Names.namespaceOf(stored)),
-                    retain));
+    GuardContext context = guarded("vacuum " + names.table(stored));
+    Vacuum vacuum = new Vacuum(context, Policy.ofVacuum(context.settings, options), unused -> {});
+    return engine.cancellable("VACUUM", () -> vacuum.table(stored, retain));
   }
 
   public List<List<Object>> audit(Namespace namespace) {
-    return engine.cancellable("an audit", wiring().audit(toService(namespace))::run);
+    return engine.cancellable("an audit", new Audit(context(), toService(namespace))::run);
   }
 
-  private Wiring guarded(String action) {
-    Wiring wiring = wiring();
-    if (wiring.settings.mode == GuardSettings.Mode.OFF) {
+  private GuardContext guarded(String action) {
+    GuardContext context = context();
+    if (context.settings.mode == GuardSettings.Mode.OFF) {
       throw ErrorCode.GUARD_OFF.exception(
           "Cannot %s: with lakerail.guard=off the catalog is stock Iceberg's, which checks nothing."
               + " Nothing was changed. Set lakerail.guard to enforce or report.",
           action);
     }
-    return wiring;
+    return context;
   }
 
   private List<NamespaceState> readTrash(TrashListing listing, Namespace namespace) {
     return engine.cancellable("a listing of the trash", () -> listing.read(toService(namespace)));
   }
 
-  private Sweep runSweep(
-      Wiring wiring,
-      Set<PurgeOption> options,
-      List<NamespaceState> namespaces,
-      Predicate<TrashRecord> selected) {
-    Sweep sweep = wiring.sweep(Policy.of(wiring.settings, options));
-    return engine.cancellable(
-        "a sweep",
-        () -> {
-          sweep.run(namespaces, selected);
-          return sweep;
-        });
+  private ProcedureCall procedure(Set<PurgeOption> options) {
+    GuardContext context = context();
+    return new ProcedureCall(context, Policy.of(context.settings, options));
   }
 
   /** The operations that undo accidents, under the settings as they are now. */
   public Recovery recovery() {
-    return new Recovery(this, wiring(), service, names, engine, time);
+    return new Recovery(this, context(), service, names, engine, time);
   }
 
   TableIdentifier toService(TableIdentifier table) {

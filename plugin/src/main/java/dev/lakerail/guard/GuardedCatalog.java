@@ -2,25 +2,25 @@ package dev.lakerail.guard;
 
 import dev.lakerail.common.ErrorCode;
 import dev.lakerail.common.Text;
-import dev.lakerail.common.Time;
 import dev.lakerail.config.GuardSettings;
 import dev.lakerail.guard.context.AuditLog;
-import dev.lakerail.guard.rules.Operation;
+import dev.lakerail.guard.context.GuardContext;
+import dev.lakerail.guard.purge.DropCommand;
+import dev.lakerail.guard.references.Registration;
+import dev.lakerail.guard.rules.Policy;
 import dev.lakerail.guard.rules.Protection;
 import dev.lakerail.guard.rules.Verdict;
 import dev.lakerail.guard.trash.NamespaceState;
+import dev.lakerail.guard.trash.Trash;
 import dev.lakerail.guard.trash.TrashRecord;
-import dev.lakerail.names.Names;
 import dev.lakerail.names.NamespaceMap;
 import dev.lakerail.service.ForwardingCatalog;
 import dev.lakerail.service.Listings;
-import dev.lakerail.service.Service;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.Set;
 import java.util.function.Supplier;
 import org.apache.iceberg.Table;
 import org.apache.iceberg.catalog.Catalog;
@@ -33,24 +33,12 @@ import org.apache.iceberg.exceptions.NoSuchNamespaceException;
 final class GuardedCatalog extends ForwardingCatalog {
 
   private final NamespaceMap map;
-  private final Names names;
-  private final Service service;
-  private final Supplier<Wiring> wiring;
-  private final Time time;
+  private final Supplier<GuardContext> contexts;
 
-  GuardedCatalog(
-      Catalog mapped,
-      NamespaceMap map,
-      Names names,
-      Service service,
-      Supplier<Wiring> wiring,
-      Time time) {
+  GuardedCatalog(Catalog mapped, NamespaceMap map, Supplier<GuardContext> contexts) {
     super(mapped);
     this.map = map;
-    this.names = names;
-    this.service = service;
-    this.wiring = wiring;
-    this.time = time;
+    this.contexts = contexts;
   }
 
   @Override
@@ -65,11 +53,19 @@ final class GuardedCatalog extends ForwardingCatalog {
   public boolean dropTable(TableIdentifier identifier, boolean purge) {
     try {
       return guards(identifier.namespace())
-          ? !wiring.get().drop(Operation.DROP, map.toService(identifier), Set.of()).isEmpty()
+          ? drop(contexts.get(), map.toService(identifier))
           : super.dropTable(identifier, purge);
     } finally {
       invalidateTable(identifier);
     }
+  }
+
+  private static boolean drop(GuardContext context, TableIdentifier table) {
+    DropCommand command = new DropCommand(context, Policy.ofPlainDrop(context.settings), table);
+    return !context
+        .engine
+        .cancellable("the drop of " + context.names.table(table), command::run)
+        .isEmpty();
   }
 
   @Override
@@ -93,7 +89,8 @@ final class GuardedCatalog extends ForwardingCatalog {
       TableIdentifier identifier, String metadataFile, Supplier<Table> register) {
     // Iceberg has its own words for a missing argument.
     return identifier != null && metadataFile != null && guards(identifier.namespace())
-        ? wiring.get().registration().register(map.toService(identifier), metadataFile, register)
+        ? new Registration(contexts.get())
+            .register(map.toService(identifier), metadataFile, register)
         : register.get();
   }
 
@@ -109,34 +106,38 @@ final class GuardedCatalog extends ForwardingCatalog {
     if (!guards(namespace)) {
       return super.dropNamespace(namespace);
     }
+    GuardContext context = contexts.get();
     NamespaceState state;
     try {
-      state = NamespaceState.read(service, map.toService(namespace).level(0));
+      state = NamespaceState.read(context.service, map.toService(namespace).level(0));
     } catch (NoSuchNamespaceException e) {
       return false;
     }
-    String name = names.namespace(state.name);
+    String name = context.names.namespace(state.name);
     Optional<RuntimeException> refusal =
         Protection.ofNamespace(name, name, state.properties)
             .map(Verdict::refusal)
-            .or(() -> occupants(state, name));
-    Wiring parts = wiring.get();
-    AuditLog.Line line = parts.log.line("drop namespace", name, null);
+            .or(() -> occupants(context, state, name));
+
+    AuditLog.Line line = context.log.line("drop namespace", name, null);
     if (refusal.isPresent()) {
       throw line.refused(refusal.get());
     }
     // Logged first: once the namespace is gone, these lines are all that is left of its records.
-    state.records.forEach(parts.trash::reportForgottenWithNamespace);
+    state.records.forEach(new Trash(context)::reportForgottenWithNamespace);
     boolean dropped = super.dropNamespace(namespace);
     line.write(dropped ? "dropped" : "missing");
     return dropped;
   }
 
-  private Optional<RuntimeException> occupants(NamespaceState state, String name) {
+  private static Optional<RuntimeException> occupants(
+      GuardContext context, NamespaceState state, String name) {
     List<String> occupants = new ArrayList<>();
-    Listings.tables(service, state.name).forEach(table -> occupants.add("table " + table));
+    Listings.tables(context.service, state.name).forEach(table -> occupants.add("table " + table));
     state
-        .matching(record -> record.state() == TrashRecord.State.GRACE && !record.isDue(time.now()))
+        .matching(
+            record ->
+                record.state() == TrashRecord.State.GRACE && !record.isDue(context.time.now()))
         .forEach(
             record ->
                 occupants.add(
@@ -159,6 +160,6 @@ final class GuardedCatalog extends ForwardingCatalog {
 
   /** The service has one level, so any other name is the next layer's to refuse. */
   boolean guards(Namespace namespace) {
-    return wiring.get().settings.mode != GuardSettings.Mode.OFF && namespace.length() == 1;
+    return contexts.get().settings.mode != GuardSettings.Mode.OFF && namespace.length() == 1;
   }
 }

@@ -3,6 +3,7 @@ package dev.lakerail.guard;
 import dev.lakerail.common.Engine;
 import dev.lakerail.common.ErrorCode;
 import dev.lakerail.common.Time;
+import dev.lakerail.guard.context.GuardContext;
 import dev.lakerail.guard.history.RestoreCommand;
 import dev.lakerail.guard.restore.DroppedTable;
 import dev.lakerail.guard.restore.FileRecovery;
@@ -12,6 +13,7 @@ import dev.lakerail.guard.restore.StorageSearch;
 import dev.lakerail.guard.restore.StorageUndrop;
 import dev.lakerail.guard.restore.UndropChoice;
 import dev.lakerail.guard.trash.NamespaceState;
+import dev.lakerail.guard.trash.Trash;
 import dev.lakerail.guard.trash.TrashListing;
 import dev.lakerail.guard.trash.TrashRecord;
 import dev.lakerail.names.Names;
@@ -34,15 +36,16 @@ public final class Recovery {
   private static final Logger LOG = LoggerFactory.getLogger(Recovery.class);
 
   private final Guard guard;
-  private final Wiring wiring;
+  private final GuardContext context;
   private final Service service;
   private final Names names;
   private final Engine engine;
   private final Time time;
 
-  Recovery(Guard guard, Wiring wiring, Service service, Names names, Engine engine, Time time) {
+  Recovery(
+      Guard guard, GuardContext context, Service service, Names names, Engine engine, Time time) {
     this.guard = guard;
-    this.wiring = wiring;
+    this.context = context;
     this.service = service;
     this.names = names;
     this.engine = engine;
@@ -76,7 +79,7 @@ public final class Recovery {
     return engine.cancellable(
         "a search of storage",
         () -> {
-          TrashListing listing = wiring.trashListing();
+          TrashListing listing = new TrashListing(context);
           List<NamespaceState> namespaces = listing.read(guard.toService(namespace));
           if (!listing.failures().isEmpty()) {
             LOG.warn("The list is partial: {}.", ScanFailure.describe(listing.failures()));
@@ -95,8 +98,8 @@ public final class Recovery {
           UndropChoice choice =
               new UndropChoice(
                   service, names, owners(), guard.toService(table), id, guard.toService(as));
-          return new StorageUndrop(service, names, time, wiring.trash, files(dryRun), choice)
-              .run(wiring.log);
+          return new StorageUndrop(service, names, time, new Trash(context), files(dryRun), choice)
+              .run(context.log);
         });
   }
 
@@ -107,26 +110,28 @@ public final class Recovery {
         "a recovery from storage",
         () ->
             new StorageRestore(service, names, files(dryRun), guard.toService(table))
-                .run(wiring.log));
+                .run(context.log));
   }
 
   /** A read-only view of the newest drop of a name, or of the one with the id. */
   public Table dropped(TableIdentifier table, @Nullable String id) {
     TableIdentifier stored = guard.toService(table);
-    TrashRecord record = wiring.trash.read(stored.namespace().level(0)).find(stored, id, names);
+    TrashRecord record =
+        new Trash(context).read(stored.namespace().level(0)).find(stored, id, names);
     return DroppedTable.open(record, service.callerStorage(), names);
   }
 
   private RestoreCommand states(TableIdentifier table) {
-    return new RestoreCommand(wiring.context, guard.toService(table));
+    return new RestoreCommand(context, guard.toService(table));
   }
 
   private FileRecovery files(boolean dryRun) {
-    return new FileRecovery(service.callerStorage(), wiring.progress, dryRun);
+    return new FileRecovery(service.callerStorage(), context.progress, dryRun);
   }
 
   private FoldersInUse owners() {
-    return new FoldersInUse(wiring.metered, names, wiring.progress, wiring.settings.readsPerMinute);
+    return new FoldersInUse(
+        context.metered, names, context.progress, context.settings.readsPerMinute);
   }
 
   private void refuseIfFederated(TableIdentifier table) {

@@ -1,19 +1,17 @@
 package dev.lakerail.guard.audit;
 
-import dev.lakerail.common.Progress;
-import dev.lakerail.config.GuardSettings;
-import dev.lakerail.guard.files.TableFiles;
+import dev.lakerail.guard.context.GuardContext;
+import dev.lakerail.guard.references.OwnerCheck;
 import dev.lakerail.guard.references.Scan;
 import dev.lakerail.guard.references.ScanResult;
 import dev.lakerail.guard.references.ScannedTable;
 import dev.lakerail.guard.references.Scanner;
-import dev.lakerail.guard.rules.Facts;
 import dev.lakerail.guard.rules.Ownership;
+import dev.lakerail.guard.rules.TableFacts;
 import dev.lakerail.guard.trash.NamespaceState;
 import dev.lakerail.guard.trash.TrashRecord;
 import dev.lakerail.names.Names;
 import dev.lakerail.service.MetadataSize;
-import dev.lakerail.service.Service;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.HashMap;
@@ -25,7 +23,6 @@ import java.util.Queue;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.stream.Collectors;
-import java.util.stream.Stream;
 import org.apache.iceberg.catalog.TableIdentifier;
 import org.jspecify.annotations.Nullable;
 
@@ -38,47 +35,29 @@ public final class Audit {
   /** A sweep that runs daily leaves nothing due for longer. */
   private static final Duration OVERDUE_AFTER = Duration.ofDays(1);
 
-  private final Service service;
-  private final Scanner scanner;
-  private final TableFiles tableFiles;
-  private final Progress.Factory progress;
-  private final GuardSettings settings;
+  private final GuardContext context;
   private final Instant now;
-  private final Names names;
   private final @Nullable String onlyNamespace;
   private final Queue<Finding> findings = new ConcurrentLinkedQueue<>();
 
   /** The findings whose size is that of a folder, which only the listing knows. */
   private final Map<String, Finding> pendingByFolder = new HashMap<>();
 
-  public Audit(
-      Service service,
-      Names names,
-      Scanner scanner,
-      TableFiles tableFiles,
-      Progress.Factory progress,
-      GuardSettings settings,
-      Instant now,
-      @Nullable String onlyNamespace) {
-    this.service = service;
-    this.names = names;
-    this.scanner = scanner;
-    this.tableFiles = tableFiles;
-    this.progress = progress;
-    this.settings = settings;
-    this.now = now;
+  public Audit(GuardContext context, @Nullable String onlyNamespace) {
+    this.context = context;
+    this.now = context.time.now();
     this.onlyNamespace = onlyNamespace;
   }
 
   public List<List<Object>> run() {
     if (onlyNamespace != null) {
       // Throws for a misspelt namespace, which would otherwise look clean.
-      service.namespaceProperties(onlyNamespace);
+      context.service.namespaceProperties(onlyNamespace);
     }
-    Map<TableIdentifier, Facts> loadedFacts = new ConcurrentHashMap<>();
+    Map<TableIdentifier, TableFacts> loadedFacts = new ConcurrentHashMap<>();
     Map<TableIdentifier, Long> large = new ConcurrentHashMap<>();
     ScanResult scan =
-        scanner
+        new Scanner(context)
             .newScan(null, Scan.Purpose.THOROUGH)
             .visitedBy(
                 (table, loaded) -> {
@@ -89,7 +68,7 @@ public final class Audit {
                   if (covers(table)) {
                     loadedFacts.put(
                         table,
-                        new Facts(table, names, service.warehouse()).metadata(loaded.metadata()));
+                        OwnerCheck.factsOf(context, table, null).withMetadata(loaded.metadata()));
                   }
                   return Optional.empty();
                 })
@@ -97,7 +76,7 @@ public final class Audit {
             .latest();
     scan.failures.forEach(failure -> findings.add(Finding.unreadable(failure)));
     large.forEach(this::reportLarge);
-    reportForeign(loadedFacts, scan);
+    loadedFacts.values().forEach(table -> reportForeign(table, scan));
     scan.tables.stream()
         .filter(table -> table.damagedFile != null && covers(table.table))
         .forEach(this::reportDamaged);
@@ -107,9 +86,9 @@ public final class Audit {
             .filter(state -> covers(state.name))
             .collect(Collectors.toList());
     namespaces.forEach(state -> reportTrash(state, scan));
-    new SharingAudit(tableFiles, names, scan, this::covers, findings::add).run(progress);
-    new FolderAudit(service.callerStorage(), names, scan, settings, now, findings::add)
-        .run(namespaces, pendingByFolder, progress.start("listing objects", 0));
+    new SharingAudit(context, scan, this::covers, findings::add).run();
+    new FolderAudit(context, scan, findings::add)
+        .run(namespaces, pendingByFolder, context.progress.start("listing objects", 0));
     return findings.stream()
         .sorted(Finding.ORDER)
         .map(Finding::values)
@@ -128,15 +107,15 @@ public final class Audit {
     findings.add(
         new Finding(
                 Finding.Kind.LARGE_METADATA,
-                names.table(table),
+                context.names.table(table),
                 "The service refuses a commit that takes the metadata file past 1 MB. The statement"
                     + " expires all but the newest 100 snapshots, and ends time travel to them.")
             .size(1, size)
             .statement(
                 "CALL "
-                    + names.catalog()
+                    + context.names.catalog()
                     + ".system.expire_snapshots(table => "
-                    + Names.literal(names.table(table))
+                    + Names.literal(context.names.table(table))
                     + ", older_than => TIMESTAMP "
                     + Names.literal(now.toString())
                     + ", retain_last => 100)"));
@@ -146,16 +125,16 @@ public final class Audit {
     findings.add(
         new Finding(
                 Finding.Kind.UNLOADABLE_TABLE,
-                names.table(table),
+                context.names.table(table),
                 "It is listed, but its metadata file is missing. RESTORE TABLE "
-                    + names.table(table)
+                    + context.names.table(table)
                     + " FROM STORAGE brings it back while the bucket still keeps it. The statement"
                     + " drops the table instead, and keeps its files.")
-            .statement("DROP TABLE " + names.table(table)));
+            .statement("DROP TABLE " + context.names.table(table)));
   }
 
   private void reportDamaged(ScannedTable table) {
-    String name = names.table(table.table);
+    String name = context.names.table(table.table);
     findings.add(
         new Finding(
                 Finding.Kind.DAMAGED_TABLE,
@@ -167,25 +146,18 @@ public final class Audit {
             .statement("RESTORE TABLE " + name + " FROM STORAGE"));
   }
 
-  private void reportForeign(Map<TableIdentifier, Facts> tables, ScanResult scan) {
-    List<String> folders =
-        scan.namespaces.values().stream()
-            .flatMap(state -> Stream.ofNullable(state.folder))
-            .collect(Collectors.toList());
-    tables.forEach(
-        (table, facts) -> {
-          facts.otherCatalogs(scan.otherCatalogs.getOrDefault(facts.folder(), List.of()));
-          // A namespace that could not be read may hold the table's folder.
-          Ownership.objection(scan.failures.isEmpty() ? facts.namespaceFolders(folders) : facts)
-              .ifPresent(
-                  why ->
-                      findings.add(
-                          new Finding(
-                                  Finding.Kind.NOT_OWN_FOLDER,
-                                  names.table(table),
-                                  "This catalog deletes none of its files: " + why + ".")
-                              .other(facts.folder())));
-        });
+  private void reportForeign(TableFacts loaded, ScanResult scan) {
+    TableFacts marked =
+        loaded.with(
+            loaded.ownership.markedBy(scan.otherCatalogs.getOrDefault(loaded.folder, List.of())));
+    // A namespace that could not be read may hold the table's folder.
+    Ownership.objection(
+            scan.failures.isEmpty() ? OwnerCheck.locate(marked, scan.namespaces.values()) : marked)
+        .map(why -> "This catalog deletes none of its files: " + why + ".")
+        .map(
+            advice ->
+                new Finding(Finding.Kind.NOT_OWN_FOLDER, context.names.table(loaded.id), advice))
+        .ifPresent(finding -> findings.add(finding.other(loaded.folder)));
   }
 
   private void reportTrash(NamespaceState state, ScanResult scan) {
@@ -193,11 +165,11 @@ public final class Audit {
       findings.add(
           new Finding(
                   Finding.Kind.UNREADABLE,
-                  "trash record " + id + " of " + names.namespace(state.name),
+                  "trash record " + id + " of " + context.names.namespace(state.name),
                   "The record is malformed, and restores nothing. The statement forgets it.")
               .statement(
                   "PURGE DROPPED TABLE "
-                      + names.namespace(state.name)
+                      + context.names.namespace(state.name)
                       + ".unknown WITH ID "
                       + Names.literal(id)));
     }
@@ -216,10 +188,12 @@ public final class Audit {
               : "The statement checks the table's references and finishes its purge. Schedule"
                   + " VACUUM CATALOG to have that done daily.";
       Finding finding =
-          new Finding(kind, names.table(record.table()), advice)
+          new Finding(kind, context.names.table(record.table()), advice)
               .age(Duration.between(due, now))
               .statement(
-                  "PURGE DROPPED TABLE " + record.nameIn(names) + (live ? " KEEP SHARED" : ""));
+                  "PURGE DROPPED TABLE "
+                      + record.nameIn(context.names)
+                      + (live ? " KEEP SHARED" : ""));
       findings.add(finding);
       if (!live) {
         pendingByFolder.put(record.folder(), finding);

@@ -3,7 +3,7 @@ package dev.lakerail.guard.audit;
 import dev.lakerail.common.Parallel;
 import dev.lakerail.common.Progress;
 import dev.lakerail.common.Text;
-import dev.lakerail.config.GuardSettings;
+import dev.lakerail.guard.context.GuardContext;
 import dev.lakerail.guard.files.TableFolder;
 import dev.lakerail.guard.references.FolderOwners;
 import dev.lakerail.guard.references.ScanResult;
@@ -12,7 +12,6 @@ import dev.lakerail.guard.trash.NamespaceState;
 import dev.lakerail.names.Names;
 import dev.lakerail.service.ScanFailure;
 import java.time.Duration;
-import java.time.Instant;
 import java.util.Collection;
 import java.util.Comparator;
 import java.util.List;
@@ -23,7 +22,6 @@ import java.util.TreeMap;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Consumer;
 import org.apache.iceberg.catalog.TableIdentifier;
-import org.apache.iceberg.io.FileIO;
 import org.jspecify.annotations.Nullable;
 
 /** Finds abandoned folders, and the sizes of pending purges. */
@@ -31,27 +29,15 @@ final class FolderAudit {
   private static final Duration QUIET = Duration.ofDays(1);
   private static final int LISTINGS_AT_ONCE = 8;
 
-  private final FileIO io;
-  private final Names names;
+  private final GuardContext context;
   private final ScanResult scan;
-  private final GuardSettings settings;
-  private final Instant now;
   private final Consumer<Finding> findings;
   private final FolderOwners owners;
   private final Set<TableIdentifier> takenNames = ConcurrentHashMap.newKeySet();
 
-  FolderAudit(
-      FileIO io,
-      Names names,
-      ScanResult scan,
-      GuardSettings settings,
-      Instant now,
-      Consumer<Finding> findings) {
-    this.io = io;
-    this.names = names;
+  FolderAudit(GuardContext context, ScanResult scan, Consumer<Finding> findings) {
+    this.context = context;
     this.scan = scan;
-    this.settings = settings;
-    this.now = now;
     this.findings = findings;
     this.owners = new FolderOwners(scan);
     scan.tables.stream().filter(ScannedTable::isLive).forEach(table -> takenNames.add(table.table));
@@ -64,7 +50,9 @@ final class FolderAudit {
     Map<String, String> namespaceByFolder = new TreeMap<>();
     for (NamespaceState state : namespaces) {
       if (state.folder == null) {
-        unreadable("the folder of " + names.namespace(state.name), "the namespace has no location");
+        unreadable(
+            "the folder of " + context.names.namespace(state.name),
+            "the namespace has no location");
       } else {
         namespaceByFolder.putIfAbsent(state.folder, state.name);
       }
@@ -80,7 +68,7 @@ final class FolderAudit {
       String namespace, String namespaceFolder, Map<String, Finding> unsized, Progress progress) {
     Collection<TableFolder> folders;
     try {
-      folders = TableFolder.under(io, namespaceFolder, progress);
+      folders = TableFolder.under(context.service.callerStorage(), namespaceFolder, progress);
     } catch (RuntimeException e) {
       Parallel.checkCancelled();
       unreadable(
@@ -93,7 +81,10 @@ final class FolderAudit {
           .ifPresent(finding -> finding.size(folder.files.count(), folder.files.bytes()));
     }
     folders.stream()
-        .filter(folder -> folder.files.count() > 0 && !folder.writtenAt().plus(QUIET).isAfter(now))
+        .filter(
+            folder ->
+                folder.files.count() > 0
+                    && !folder.writtenAt().plus(QUIET).isAfter(context.time.now()))
         .filter(folder -> owners.isAbandoned(folder, namespaceFolder))
         .sorted(Comparator.comparing(TableFolder::writtenAt).reversed())
         .forEach(folder -> report(folder, namespace, namespaceFolder));
@@ -124,26 +115,28 @@ final class FolderAudit {
       advice
           .append(
               " To reclaim its space, set lakerail.vacuum.abandoned and schedule VACUUM CATALOG ")
-          .append(names.catalog())
+          .append(context.names.catalog())
           .append('.');
     }
     Finding finding =
         new Finding(Finding.Kind.ABANDONED_FOLDER, folder.path, advice.toString())
             .other(metadata)
             .size(folder.files.count(), folder.files.bytes())
-            .age(Duration.between(folder.writtenAt(), now));
+            .age(Duration.between(folder.writtenAt(), context.time.now()));
     if (name != null && metadata != null) {
       finding.statement(
           String.format(
               "CALL %s.system.register_table(table => %s, metadata_file => %s)",
-              names.catalog(), Names.literal(names.table(name)), Names.literal(metadata)));
+              context.names.catalog(),
+              Names.literal(context.names.table(name)),
+              Names.literal(metadata)));
     }
     findings.accept(finding);
   }
 
   private @Nullable TableIdentifier freeName(String namespace, String folderName) {
     String own = folderName.replaceAll("[^\\p{L}\\p{N}_-]", "_");
-    for (int n = 0; n == 0 || settings.registersUnderAnyName; n++) {
+    for (int n = 0; n == 0 || context.settings.registersUnderAnyName; n++) {
       TableIdentifier name = TableIdentifier.of(namespace, n == 0 ? own : own + "_restored_" + n);
       if (takenNames.add(name)) {
         return name;

@@ -3,6 +3,7 @@ package dev.lakerail.guard.audit;
 import dev.lakerail.common.Parallel;
 import dev.lakerail.common.Progress;
 import dev.lakerail.common.Text;
+import dev.lakerail.guard.context.GuardContext;
 import dev.lakerail.guard.files.FileSet;
 import dev.lakerail.guard.files.MetadataFiles;
 import dev.lakerail.guard.files.PathHashSet;
@@ -28,30 +29,27 @@ import org.apache.iceberg.catalog.TableIdentifier;
 
 /** Finds the live tables that have files or folders in common. Paths are read only on overlap. */
 final class SharingAudit {
-  private final TableFiles tableFiles;
-  private final Names names;
+  private final GuardContext context;
   private final ScanResult scan;
   private final Predicate<TableIdentifier> covered;
   private final Consumer<Finding> findings;
   private final Map<ScannedTable, FileSet> fileSets = new HashMap<>();
 
   SharingAudit(
-      TableFiles tableFiles,
-      Names names,
+      GuardContext context,
       ScanResult scan,
       Predicate<TableIdentifier> covered,
       Consumer<Finding> findings) {
-    this.tableFiles = tableFiles;
-    this.names = names;
+    this.context = context;
     this.scan = scan;
     this.covered = covered;
     this.findings = findings;
   }
 
-  void run(Progress.Factory newProgress) {
+  void run() {
     List<ScannedTable> live =
         scan.tables.stream().filter(ScannedTable::isLive).collect(Collectors.toList());
-    Progress progress = newProgress.start("comparing tables", live.size());
+    Progress progress = context.progress.start("comparing tables", live.size());
     for (ScannedTable table : live) {
       Parallel.checkCancelled();
       reportNested(table);
@@ -109,7 +107,7 @@ final class SharingAudit {
       findings.accept(
           new Finding(
                   Finding.Kind.OUTSIDE_LOCATION,
-                  names.table(table.table),
+                  context.names.table(table.table),
                   "It reads files outside its location, such as "
                       + files.example()
                       + ", and breaks if their owner deletes them. The statement copies its current"
@@ -118,9 +116,9 @@ final class SharingAudit {
               .size(files.count(), files.bytes())
               .statement(
                   "CALL "
-                      + names.catalog()
+                      + context.names.catalog()
                       + ".system.rewrite_data_files(table => "
-                      + Names.literal(names.table(table.table))
+                      + Names.literal(context.names.table(table.table))
                       + ", options => map('rewrite-all', 'true'))"));
     }
   }
@@ -161,7 +159,7 @@ final class SharingAudit {
                 + " same for the other, or copy one into a new table.";
     findings.accept(
         finding(Finding.Kind.ALIAS, alias, original, common, advice)
-            .statement(same ? "DROP TABLE " + names.table(alias.table) : disableGc(alias)));
+            .statement(same ? "DROP TABLE " + context.names.table(alias.table) : disableGc(alias)));
   }
 
   private boolean isUnderOwnName(ScannedTable table) {
@@ -172,13 +170,15 @@ final class SharingAudit {
 
   private Finding finding(
       Finding.Kind kind, ScannedTable subject, ScannedTable other, Tally files, String advice) {
-    return new Finding(kind, names.table(subject.table), advice)
-        .other(names.table(other.table))
+    return new Finding(kind, context.names.table(subject.table), advice)
+        .other(context.names.table(other.table))
         .size(files.count(), files.bytes());
   }
 
   private String disableGc(ScannedTable table) {
-    return "ALTER TABLE " + names.table(table.table) + " SET TBLPROPERTIES ('gc.enabled'='false')";
+    return "ALTER TABLE "
+        + context.names.table(table.table)
+        + " SET TBLPROPERTIES ('gc.enabled'='false')";
   }
 
   /** Counts data and delete files: they hold the rows, and the manifests give their sizes. */
@@ -202,19 +202,20 @@ final class SharingAudit {
       TableMetadata metadata =
           MetadataFiles.metadata(table.io, table.metadataLocation)
               .orElseThrow(() -> new IllegalStateException("it changed during the audit"));
-      tableFiles.walk(
-          metadata,
-          table.io,
-          file -> {
-            if (file.kind.holdsRows()) {
-              files.add(file);
-            }
-          });
+      new TableFiles(context)
+          .walk(
+              metadata,
+              table.io,
+              file -> {
+                if (file.kind.holdsRows()) {
+                  files.add(file);
+                }
+              });
     } catch (RuntimeException e) {
       Parallel.checkCancelled();
       findings.accept(
           Finding.unreadable(
-              new ScanFailure("the files of " + table.describe(names), Text.clause(e))));
+              new ScanFailure("the files of " + table.describe(context.names), Text.clause(e))));
     }
     return files;
   }

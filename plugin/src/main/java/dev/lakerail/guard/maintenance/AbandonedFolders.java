@@ -3,9 +3,8 @@ package dev.lakerail.guard.maintenance;
 import dev.lakerail.common.Parallel;
 import dev.lakerail.common.Progress;
 import dev.lakerail.common.Text;
-import dev.lakerail.common.Time;
-import dev.lakerail.config.Warehouse;
 import dev.lakerail.guard.context.AuditLog;
+import dev.lakerail.guard.context.GuardContext;
 import dev.lakerail.guard.files.FileKind;
 import dev.lakerail.guard.files.FileSet;
 import dev.lakerail.guard.files.FolderListing;
@@ -20,24 +19,24 @@ import dev.lakerail.guard.references.OwnerCheck;
 import dev.lakerail.guard.references.ReferenceCheck;
 import dev.lakerail.guard.references.Scan;
 import dev.lakerail.guard.references.ScanResult;
-import dev.lakerail.guard.rules.DeletionRules;
-import dev.lakerail.guard.rules.Facts;
+import dev.lakerail.guard.rules.CheckResult;
+import dev.lakerail.guard.rules.CheckedFiles;
+import dev.lakerail.guard.rules.CleanupRules;
 import dev.lakerail.guard.rules.FileRow;
 import dev.lakerail.guard.rules.FileRow.Outcome;
-import dev.lakerail.guard.rules.Operation;
 import dev.lakerail.guard.rules.OrphanRules;
 import dev.lakerail.guard.rules.Plan;
 import dev.lakerail.guard.rules.Policy;
+import dev.lakerail.guard.rules.TableFacts;
 import dev.lakerail.guard.rules.Verdict;
 import dev.lakerail.guard.trash.NamespaceState;
-import dev.lakerail.names.Names;
-import dev.lakerail.service.Service;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.util.Collection;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Optional;
 import java.util.TreeMap;
 import java.util.concurrent.ConcurrentHashMap;
 import org.apache.iceberg.catalog.TableIdentifier;
@@ -49,50 +48,39 @@ import org.apache.iceberg.io.FileIO;
  * <p>A folder's files don't say when its table was dropped, and a rename looks like abandonment for
  * a moment. So the first run that finds a folder only writes a marker in it.
  */
-public final class AbandonedFolders {
+final class AbandonedFolders {
   private static final int FOLDERS_AT_ONCE = 8;
 
   private final FileIO io;
-  private final Warehouse warehouse;
   private final OwnerCheck owners;
-  private final boolean federated;
-  private final Names names;
+  private final GuardContext context;
   private final ReferenceCheck references;
-  private final AuditLog log;
-  private final Progress.Factory progress;
   private final Policy policy;
-  private final Time time;
+  private final VacuumReport report;
   private final Map<NamespaceState, Collection<TableFolder>> listed = new ConcurrentHashMap<>();
 
-  public AbandonedFolders(
-      Service service,
-      Names names,
-      ReferenceCheck references,
-      OwnerCheck owners,
-      AuditLog log,
-      Progress.Factory progress,
+  AbandonedFolders(
+      GuardContext context,
       Policy policy,
-      Time time) {
-    // No token is vended for a folder that no table has.
-    this.io = service.callerStorage();
-    this.warehouse = service.warehouse();
-    this.owners = owners;
-    this.federated = service.isFederated();
-    this.names = names;
-    this.references = references;
-    this.log = log;
-    this.progress = progress;
+      OwnerCheck owners,
+      ReferenceCheck references,
+      VacuumReport report) {
+    this.context = context;
     this.policy = policy;
-    this.time = time;
+    this.owners = owners;
+    this.references = references;
+    this.report = report;
+    // No token is vended for a folder that no table has.
+    this.io = context.service.callerStorage();
   }
 
   /** Lists the namespaces' folders. This has to come before the scan's last listing. */
-  void list(List<NamespaceState> namespaces, VacuumReport report) {
+  void list(List<NamespaceState> namespaces) {
     Map<String, NamespaceState> byFolder = new TreeMap<>();
     namespaces.stream()
         .filter(state -> state.folder != null)
         .forEach(state -> byFolder.putIfAbsent(state.folder, state));
-    Progress objects = progress.start("listing objects", 0);
+    Progress objects = context.progress.start("listing objects", 0);
     Parallel.forEach(
         byFolder.entrySet().iterator(),
         FOLDERS_AT_ONCE,
@@ -102,7 +90,7 @@ public final class AbandonedFolders {
           } catch (RuntimeException e) {
             Parallel.checkCancelled();
             report.add(
-                names.namespace(entry.getValue().name),
+                context.names.namespace(entry.getValue().name),
                 isOn() ? Outcome.FAIL : Outcome.SKIP,
                 "abandoned folders can't be looked for with the caller's own storage access ("
                     + Text.clause(e)
@@ -112,7 +100,7 @@ public final class AbandonedFolders {
         objects::show);
   }
 
-  void clean(Scan running, VacuumReport report) {
+  void clean(Scan running) {
     ScanResult scan = running.result();
     if (!scan.failures.isEmpty()) {
       return;
@@ -128,8 +116,10 @@ public final class AbandonedFolders {
                 && scan.referencingInto(folder.path).isEmpty()
                 && folder.isOfATable(namespaceFolder)) {
               abandoned.put(folder.path, folder.tableFiles);
-              work.put(folder.path, () -> clean(folder, namespace, running, report));
-            } else if (folder.markedAt() != null && !policy.isDryRun() && !federated) {
+              work.put(folder.path, () -> clean(folder, namespace, running));
+            } else if (folder.markedAt() != null
+                && !policy.isDryRun()
+                && !context.service.isFederated()) {
               work.put(folder.path, () -> removeMarker(folder));
             }
           }
@@ -138,7 +128,7 @@ public final class AbandonedFolders {
       Parallel.forEach(
           work.entrySet(),
           FOLDERS_AT_ONCE,
-          progress.start("cleaning up abandoned folders", work.size()),
+          context.progress.start("cleaning up abandoned folders", work.size()),
           entry -> {
             try {
               entry.getValue().run();
@@ -158,29 +148,36 @@ public final class AbandonedFolders {
     }
   }
 
-  private void clean(TableFolder seen, NamespaceState namespace, Scan scan, VacuumReport report) {
+  private void clean(TableFolder seen, NamespaceState namespace, Scan scan) {
     TableIdentifier table =
         TableIdentifier.of(
             namespace.name, seen.tableName(Objects.requireNonNull(namespace.folder)));
-    NamespaceState now = scan.result().namespaces.get(namespace.name);
-    Facts facts =
-        new Facts(table, names, warehouse)
-            .federated(federated)
-            .namespace(now == null ? null : now.properties);
-    readMetadata(seen, facts);
-    owners.addMarkers(facts.abandonedFolder(seen), io);
+    TableFacts facts =
+        OwnerCheck.factsOf(context, table, scan.result().namespaces.get(namespace.name));
+    try {
+      facts = owners.checkMarkers(withLastMetadata(facts, seen).withFolder(seen.path), io);
+    } catch (RuntimeException e) {
+      Parallel.checkCancelled();
+      String why =
+          "its newest metadata file, which may protect it, can't be read (" + Text.clause(e) + ")";
+      report.add(
+          seen.path, new FileRow(Outcome.SKIP, FileKind.ABANDONED.label, seen.tableFiles, why));
+      return;
+    }
     TableFolder folder = seen;
-    if (DeletionRules.needsFiles(Operation.REMOVE_ABANDONED, facts, policy, time.now())) {
-      facts.check(
-          scan.checkLatest(latest -> references.check(latest, seen.path, io, other -> false)));
+    CheckedFiles checked = CheckedFiles.NOT_READ;
+    if (CleanupRules.beforeEmptying(facts, seen, policy, context.time.now()).isEmpty()) {
+      CheckResult check =
+          scan.checkLatest(latest -> references.check(latest, seen.path, io, other -> false));
       // Listed again, since a recovery may have removed the marker or restored files by now.
       folder = new TableFolder(seen.path);
-      facts.files(listFiles(folder)).abandonedFolder(folder);
+      checked = new CheckedFiles(listFiles(folder), seen.path, check);
     }
-    Verdict verdict = DeletionRules.decide(Operation.REMOVE_ABANDONED, facts, policy, time.now());
+    Verdict verdict =
+        CleanupRules.decideEmptying(facts, folder, checked, policy, context.time.now());
     boolean deletes = verdict.is(Verdict.Action.DELETE);
     if (!policy.isDryRun()) {
-      if (deletes && !delete(folder, Objects.requireNonNull(verdict.plan), report)) {
+      if (deletes && !delete(folder, Objects.requireNonNull(verdict.plan))) {
         return;
       } else if (verdict.is(Verdict.Action.GRACE) && folder.markedAt() == null) {
         writeMarker(folder);
@@ -205,17 +202,11 @@ public final class AbandonedFolders {
   }
 
   /** The newest metadata file has the table's last properties, which may protect it. */
-  private void readMetadata(TableFolder folder, Facts facts) {
-    String newest = folder.newestMetadata();
-    try {
-      if (newest != null) {
-        MetadataFiles.metadata(io, newest).ifPresent(facts::metadata);
-      }
-    } catch (RuntimeException e) {
-      Parallel.checkCancelled();
-      facts.damage(
-          "its newest metadata file, which may protect it, can't be read (" + Text.clause(e) + ")");
-    }
+  private TableFacts withLastMetadata(TableFacts facts, TableFolder folder) {
+    return Optional.ofNullable(folder.newestMetadata())
+        .flatMap(path -> MetadataFiles.metadata(io, path))
+        .map(facts::withMetadata)
+        .orElse(facts);
   }
 
   /** The metadata files go after the rest, so that a later run still knows the folder's kind. */
@@ -236,9 +227,10 @@ public final class AbandonedFolders {
     return files;
   }
 
-  private boolean delete(TableFolder folder, Plan plan, VacuumReport report) {
-    Deletion deletion = new Deletion(plan, progress, io);
-    AuditLog.Line line = log.line("vacuum", folder.path, folder.newestMetadata()).partOfSummary();
+  private boolean delete(TableFolder folder, Plan plan) {
+    Deletion deletion = new Deletion(plan, context.progress, io);
+    AuditLog.Line line =
+        context.log.line("vacuum", folder.path, folder.newestMetadata()).partOfSummary();
     try {
       deletion.run();
     } finally {

@@ -1,22 +1,21 @@
 package dev.lakerail.guard.maintenance;
 
-import dev.lakerail.common.Time;
+import dev.lakerail.guard.context.GuardContext;
 import dev.lakerail.guard.references.ReferenceCheck;
 import dev.lakerail.guard.references.Scan;
 import dev.lakerail.guard.references.ScanResult;
 import dev.lakerail.guard.references.ScannedTable;
 import dev.lakerail.guard.rules.CheckResult;
 import dev.lakerail.guard.rules.Claim;
-import dev.lakerail.guard.rules.DeletionRules;
-import dev.lakerail.guard.rules.Facts;
-import dev.lakerail.guard.rules.Operation;
+import dev.lakerail.guard.rules.CleanupFacts;
+import dev.lakerail.guard.rules.CleanupRules;
 import dev.lakerail.guard.rules.Policy;
+import dev.lakerail.guard.rules.SweepRules;
 import dev.lakerail.guard.trash.NamespaceState;
 import dev.lakerail.guard.trash.Trash;
 import dev.lakerail.guard.trash.TrashRecord;
 import dev.lakerail.names.Names;
 import dev.lakerail.service.LoadedTable;
-import dev.lakerail.service.Service;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
@@ -28,67 +27,70 @@ import java.util.Set;
  * Finds out who reads a live table's unused files now, which may be the table itself after a new
  * commit.
  */
-public final class CleanupCheck {
-  private final Service service;
+final class CleanupCheck {
+  private final GuardContext context;
   private final ReferenceCheck references;
-  private final Trash trash;
   private final Policy policy;
-  private final Time time;
+  private final TableSummary table;
 
-  public CleanupCheck(
-      Service service, ReferenceCheck references, Trash trash, Policy policy, Time time) {
-    this.service = service;
-    this.references = references;
-    this.trash = trash;
+  /** The table's facts, with what the check has found. */
+  CleanupFacts facts;
+
+  CleanupCheck(
+      GuardContext context, Policy policy, ReferenceCheck references, PendingCleanup pending) {
+    this.context = context;
     this.policy = policy;
-    this.time = time;
+    this.references = references;
+    this.table = pending.summary;
+    this.facts = pending.facts;
   }
 
-  void gather(PendingCleanup table, Scan scan) {
-    table.facts.check(
-        scan.checkLatest(
-            latest -> check(table.summary, table.facts, latest, scan.isForOneTable())));
+  CheckResult run(Scan scan) {
+    return scan.checkLatest(latest -> check(latest, scan.isForOneTable()));
   }
 
   /** The table as it was loaded makes no claim, since its unused files came from that metadata. */
-  private CheckResult check(TableSummary table, Facts facts, ScanResult scan, boolean alone) {
+  private CheckResult check(ScanResult scan, boolean alone) {
     NamespaceState namespace = scan.namespaces.get(Names.namespaceOf(table.table));
     if (namespace != null) {
-      facts.namespace(namespace.properties);
+      facts = facts.with(known -> known.withNamespace(namespace.properties));
     }
-    facts.otherCatalogs(scan.otherCatalogs.getOrDefault(table.folder, List.of()));
+    List<String> markers = scan.otherCatalogs.getOrDefault(table.folder, List.of());
+    facts = facts.with(known -> known.with(known.ownership.markedBy(markers)));
     for (ScannedTable later : scan.laterStates(table.uuid)) {
       // Any of these may be current, so the first that forbids the clean-up decides.
-      if (later.table.equals(table.table)
-          && DeletionRules.needsFiles(Operation.EXPIRE, facts, policy, time.now())) {
-        facts.properties(Objects.requireNonNull(later.laterProperties));
+      if (later.table.equals(table.table) && CleanupRules.withoutScan(facts, policy).isEmpty()) {
+        facts =
+            facts.with(
+                known -> known.withProperties(Objects.requireNonNull(later.laterProperties)));
       }
     }
-    Set<ScannedTable> cleared = scan.failures.isEmpty() ? clearStaleRecords(scan, table) : Set.of();
+    Set<ScannedTable> cleared = scan.failures.isEmpty() ? clearStaleRecords(scan) : Set.of();
     CheckResult result =
         references.check(
             scan, table.folder, table.io, other -> table.is(other) || cleared.contains(other));
     // A clean-up of many tables can't afford a second load of each.
     boolean loadsAgain = alone || table.mayHaveChanged(scan);
-    return result.isComplete() && loadsAgain ? confirm(result, table, facts) : result;
+    return result.isComplete() && loadsAgain ? confirm(result) : result;
   }
 
   /**
    * A stale record of the table would hold back its files for ever. It is removed before they go,
    * so that no UNDROP can restore a state that lacks them.
    */
-  private Set<ScannedTable> clearStaleRecords(ScanResult scan, TableSummary table) {
+  private Set<ScannedTable> clearStaleRecords(ScanResult scan) {
     Map<ScannedTable, TrashRecord> stale = new HashMap<>();
     for (ScannedTable other : scan.referencingInto(table.folder)) {
       TrashRecord record = other.record;
       if (record != null
           && table.continues(record)
-          && time.since(record.droppedAt()).compareTo(DeletionRules.STALE_RECORD_AGE) > 0) {
+          && context.time.since(record.droppedAt()).compareTo(SweepRules.STALE_RECORD_AGE) > 0) {
         stale.put(other, record);
       }
     }
     return policy.isDryRun()
-            || trash.tryUpdate(Names.namespaceOf(table.table), List.of(), stale.values())
+            || new Trash(context)
+                .tryUpdate(Names.namespaceOf(table.table), List.of(), stale.values())
         ? stale.keySet()
         : Set.of();
   }
@@ -96,9 +98,9 @@ public final class CleanupCheck {
   /**
    * Loads the table again, since a register at an older metadata file leaves no trace in storage.
    */
-  private CheckResult confirm(CheckResult result, TableSummary table, Facts facts) {
+  private CheckResult confirm(CheckResult result) {
     LoadedTable now =
-        service
+        (policy.isVacuum() ? context.metered : context.service)
             .tryLoad(table.table)
             .filter(loaded -> loaded.metadata().uuid().equals(table.uuid))
             .orElse(null);
@@ -108,7 +110,7 @@ public final class CleanupCheck {
     if (now.metadata().metadataFileLocation().equals(table.metadataLocation)) {
       return result;
     }
-    facts.metadata(now.metadata());
+    facts = facts.with(known -> known.withMetadata(now.metadata()));
     List<Claim> claims = new ArrayList<>(result.claims);
     claims.addAll(references.claimsOf(table.table, now));
     return result.withClaims(claims);

@@ -3,10 +3,9 @@ package dev.lakerail.guard.maintenance;
 import dev.lakerail.common.ErrorCode;
 import dev.lakerail.common.Parallel;
 import dev.lakerail.common.Text;
+import dev.lakerail.guard.context.GuardContext;
 import dev.lakerail.guard.files.MetadataFiles;
 import dev.lakerail.guard.rules.LostRefs;
-import dev.lakerail.names.Names;
-import dev.lakerail.service.Service;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -71,8 +70,7 @@ final class Expiry {
 
   /** Commits the plan's changes. If another client commits first, the expiry is planned again. */
   static Expiry commit(
-      Service service,
-      Names names,
+      GuardContext context,
       TableIdentifier table,
       TableMetadata loaded,
       UnaryOperator<TableMetadata> plan) {
@@ -86,21 +84,23 @@ final class Expiry {
         return new Expiry(
             base,
             planned,
-            service.commit(table, requirements(base, planned.changes()), planned.changes()));
+            context.service.commit(
+                table, requirements(base, planned.changes()), planned.changes()));
       } catch (CommitFailedException e) {
-        base = service.load(table).metadata();
-        requireSameTable(loaded, base, names.table(table));
+        base = reload(context, table, loaded);
         if (attempt == ATTEMPTS) {
-          throw changed(names.table(table), "keeps committing to it");
+          throw changed(context.names.table(table), "keeps committing to it");
         }
       }
     }
   }
 
-  static void requireSameTable(TableMetadata first, TableMetadata now, String name) {
-    if (!now.uuid().equals(first.uuid())) {
-      throw changed(name, "has replaced the table");
+  static TableMetadata reload(GuardContext context, TableIdentifier table, TableMetadata earlier) {
+    TableMetadata now = context.service.load(table).metadata();
+    if (!now.uuid().equals(earlier.uuid())) {
+      throw changed(context.names.table(table), "has replaced the table");
     }
+    return now;
   }
 
   private static RuntimeException changed(String name, String how) {
@@ -112,7 +112,7 @@ final class Expiry {
    * The answer's metadata log shows whether a commit came in between, and that commit's file shows
    * its refs.
    */
-  void requireNoLostRefs(Service service, Names names, TableIdentifier table, FileIO io) {
+  void requireNoLostRefs(GuardContext context, TableIdentifier table, FileIO io) {
     String previous =
         committed && !stored.previousFiles().isEmpty()
             ? Iterables.getLast(stored.previousFiles()).file()
@@ -134,7 +134,7 @@ final class Expiry {
     }
     String hold = "";
     try {
-      service.commit(
+      context.service.commit(
           table,
           List.of(new UpdateRequirement.AssertTableUUID(stored.uuid())),
           List.of(new MetadataUpdate.SetProperties(Map.of(LostRefs.PROPERTY, previous))));
@@ -148,7 +148,10 @@ final class Expiry {
     throw ErrorCode.REF_LOST.exception(
         "The expiry of %s has removed the tag or branch %s, which another client made just before"
             + " its commit. No file was deleted. %s.%s",
-        names.table(table), Text.some(lost), LostRefs.wayBack(names, table, previous), hold);
+        context.names.table(table),
+        Text.some(lost),
+        LostRefs.wayBack(context.names, table, previous),
+        hold);
   }
 
   /**

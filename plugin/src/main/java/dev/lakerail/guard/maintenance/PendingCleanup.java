@@ -1,10 +1,9 @@
 package dev.lakerail.guard.maintenance;
 
 import dev.lakerail.guard.references.ReferencedFolders;
-import dev.lakerail.guard.rules.Facts;
+import dev.lakerail.guard.rules.CleanupFacts;
 import dev.lakerail.service.LoadedTable;
 import java.util.Set;
-import org.apache.iceberg.catalog.TableIdentifier;
 import org.apache.iceberg.io.FileIO;
 
 /** One table's clean-up, between its expiry and the deleting of its files. */
@@ -12,18 +11,18 @@ final class PendingCleanup {
   /** The table as the service has it after the expiry. */
   final TableSummary summary;
 
-  final Facts facts;
+  final CleanupFacts facts;
   final UnusedFiles unused;
 
   /** What a scan needs to know of the table, so that it reads no manifest again. */
   final ReferencedFolders referencedFolders;
 
-  PendingCleanup(TableIdentifier table, FileIO io, Facts facts, Expiry expiry, UnusedFiles unused) {
-    this.summary = new TableSummary(table, expiry.stored, io);
+  PendingCleanup(FileIO io, CleanupFacts facts, Expiry expiry, UnusedFiles unused) {
+    this.summary = new TableSummary(facts.table.id, expiry.stored, io);
     this.facts = facts;
     this.unused = unused;
     this.referencedFolders =
-        ReferencedFolders.unread(table, new LoadedTable(expiry.stored, io))
+        ReferencedFolders.unread(facts.table.id, new LoadedTable(expiry.stored, io))
             .alreadyRead(
                 unused.external.folders(),
                 unused.unsoundOfKept.stream().findFirst().orElse(null),
@@ -31,6 +30,6 @@ final class PendingCleanup {
   }
 
   boolean hasFiles() {
-    return !unused.expired.isEmpty() || !unused.orphans.isEmpty();
+    return !unused.isEmpty();
   }
 }

@@ -2,23 +2,25 @@ package dev.lakerail.guard.maintenance;
 
 import dev.lakerail.common.ErrorCode;
 import dev.lakerail.common.Parallel;
-import dev.lakerail.common.Time;
 import dev.lakerail.guard.context.AuditLog;
+import dev.lakerail.guard.context.GuardContext;
 import dev.lakerail.guard.files.FileKind;
 import dev.lakerail.guard.purge.Deletion;
+import dev.lakerail.guard.references.OwnerCheck;
+import dev.lakerail.guard.references.ReferenceCheck;
 import dev.lakerail.guard.references.Scan;
 import dev.lakerail.guard.references.Scanner;
-import dev.lakerail.guard.rules.DeletionRules;
-import dev.lakerail.guard.rules.Facts;
+import dev.lakerail.guard.rules.CleanupFacts;
+import dev.lakerail.guard.rules.CleanupRules;
 import dev.lakerail.guard.rules.FileRow;
-import dev.lakerail.guard.rules.Operation;
 import dev.lakerail.guard.rules.Plan;
 import dev.lakerail.guard.rules.Policy;
+import dev.lakerail.guard.rules.Scope;
 import dev.lakerail.guard.rules.Verdict;
 import dev.lakerail.guard.trash.NamespaceState;
+import dev.lakerail.guard.trash.TrashListing;
 import dev.lakerail.names.Names;
 import dev.lakerail.service.LoadedTable;
-import dev.lakerail.service.Service;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.Future;
@@ -41,32 +43,22 @@ import org.slf4j.LoggerFactory;
 public final class ProcedureCall implements TableCleanup.Listener {
   private static final Logger LOG = LoggerFactory.getLogger(ProcedureCall.class);
 
-  private final Service service;
-  private final Names names;
+  private final GuardContext context;
   private final TableCleanup cleanup;
-  private final Scanner scanner;
-  private final AuditLog log;
   private final Policy policy;
-  private final Time time;
   private String subject = "";
   private @Nullable Verdict verdict;
   private Map<FileKind, Long> deleted = Map.of();
 
-  public ProcedureCall(
-      Service service,
-      Names names,
-      TableCleanup cleanup,
-      Scanner scanner,
-      AuditLog log,
-      Policy policy,
-      Time time) {
-    this.service = service;
-    this.names = names;
-    this.cleanup = cleanup;
-    this.scanner = scanner;
-    this.log = log;
+  public ProcedureCall(GuardContext context, Policy policy) {
+    this.context = context;
     this.policy = policy;
-    this.time = time;
+    this.cleanup =
+        new TableCleanup(
+            context,
+            policy,
+            new OwnerCheck(context, new TrashListing(context)),
+            new ReferenceCheck(context));
   }
 
   /** Returns how many files of each kind were deleted. */
@@ -90,18 +82,20 @@ public final class ProcedureCall implements TableCleanup.Listener {
       TableIdentifier table,
       Function<FileIO, UnaryOperator<TableMetadata>> plan,
       @Nullable OrphanSearch search) {
-    String name = names.table(table);
+    String name = context.names.table(table);
     subject = procedure + " on " + name;
-    Future<LoadedTable> load = Parallel.start(() -> service.load(table));
-    Facts facts =
-        cleanup.facts(
-            table,
-            NamespaceState.tryRead(service, Names.namespaceOf(table))
-                .map(state -> state.properties)
-                .orElse(null));
+    Future<LoadedTable> load = Parallel.start(() -> context.service.load(table));
+    NamespaceState namespace =
+        NamespaceState.tryRead(context.service, Names.namespaceOf(table)).orElse(null);
+    CleanupFacts facts =
+        new CleanupFacts(
+            OwnerCheck.factsOf(context, table, namespace),
+            search == null ? "expire snapshots" : "delete orphan files",
+            true,
+            null);
     LoadedTable loaded = Parallel.join(load);
     PendingCleanup pending =
-        cleanup.prepare(table, loaded, facts, plan.apply(loaded.io()), search, this).orElseThrow();
+        cleanup.prepare(facts, loaded, plan.apply(loaded.io()), search, this).orElseThrow();
     if (search == null) {
       warnOfExpiry(name, pending);
     }
@@ -109,11 +103,15 @@ public final class ProcedureCall implements TableCleanup.Listener {
       return;
     }
     Scan scan =
-        scanner
-            .newQuickScan(DeletionRules.scope(Operation.EXPIRE, facts, policy, time.now()), table)
+        new Scanner(context)
+            .newQuickScan(
+                CleanupRules.withoutScan(pending.facts, policy).isEmpty()
+                    ? Scope.of(pending.facts.table, context.settings)
+                    : Scope.NONE,
+                table)
             .knowing(pending.referencedFolders)
             .run();
-    AuditLog.Line line = log.line(procedure, name, pending.summary.metadataLocation);
+    AuditLog.Line line = context.log.line(procedure, name, pending.summary.metadataLocation);
     cleanup.finish(pending, scan, line, this);
     if (verdict != null && !verdict.is(Verdict.Action.DELETE) && !policy.isDryRun()) {
       line.reason(verdict.reason).write("deferred");
@@ -122,11 +120,11 @@ public final class ProcedureCall implements TableCleanup.Listener {
 
   private void warnOfExpiry(String name, PendingCleanup pending) {
     UnusedFiles unused = pending.unused;
-    if (!DeletionRules.allowsExpiry(pending.facts, policy, time.now())) {
+    if (!CleanupRules.allowsExpiry(pending.facts, policy)) {
       LOG.warn(
           "{} expires nothing: {}.",
           subject,
-          DeletionRules.decide(Operation.EXPIRE, pending.facts, policy, time.now()).reason);
+          CleanupRules.withoutScan(pending.facts, policy).orElseThrow().reason);
     } else if (unused.doubtAboutOrphans(name) != null) {
       LOG.warn(
           "{} keeps the files that it can't account for: {}.",
@@ -155,7 +153,7 @@ public final class ProcedureCall implements TableCleanup.Listener {
           ErrorCode.PURGE_UNCHECKED.message(
               "%s deletes no file, since %s. VACUUM CATALOG %s deletes them later, if it can read"
                   + " the whole catalog.",
-              subject, decided.reason, names.catalog()));
+              subject, decided.reason, context.names.catalog()));
     } else {
       LOG.warn("{} deletes no file: {}.", subject, decided.reason);
     }

@@ -1,9 +1,9 @@
 package dev.lakerail.guard.maintenance;
 
 import dev.lakerail.common.Parallel;
-import dev.lakerail.common.Progress;
-import dev.lakerail.common.Time;
+import dev.lakerail.common.Text;
 import dev.lakerail.guard.context.AuditLog;
+import dev.lakerail.guard.context.GuardContext;
 import dev.lakerail.guard.files.FileSet;
 import dev.lakerail.guard.files.MetadataFiles;
 import dev.lakerail.guard.files.MetadataFolder;
@@ -11,24 +11,22 @@ import dev.lakerail.guard.files.StoredManifest;
 import dev.lakerail.guard.files.TableFiles;
 import dev.lakerail.guard.purge.Deletion;
 import dev.lakerail.guard.references.OwnerCheck;
+import dev.lakerail.guard.references.ReferenceCheck;
 import dev.lakerail.guard.references.Scan;
-import dev.lakerail.guard.rules.DeletionRules;
-import dev.lakerail.guard.rules.Facts;
-import dev.lakerail.guard.rules.Operation;
+import dev.lakerail.guard.rules.CheckResult;
+import dev.lakerail.guard.rules.CheckedFiles;
+import dev.lakerail.guard.rules.CleanupFacts;
+import dev.lakerail.guard.rules.CleanupRules;
 import dev.lakerail.guard.rules.Plan;
 import dev.lakerail.guard.rules.Policy;
 import dev.lakerail.guard.rules.Verdict;
-import dev.lakerail.names.Names;
 import dev.lakerail.service.LoadedTable;
-import dev.lakerail.service.Service;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.Semaphore;
 import java.util.function.UnaryOperator;
 import org.apache.iceberg.TableMetadata;
-import org.apache.iceberg.catalog.TableIdentifier;
 import org.apache.iceberg.io.FileIO;
 import org.jspecify.annotations.Nullable;
 
@@ -37,7 +35,7 @@ import org.jspecify.annotations.Nullable;
  * snapshots and finds its unused files. After a scan, {@link #finish} deletes those that may go.
  * For one statement. Thread-safe.
  */
-public final class TableCleanup {
+final class TableCleanup {
   /** Hears what becomes of one table. */
   interface Listener {
     /** The expiry is committed, or in a dry run planned. */
@@ -55,39 +53,17 @@ public final class TableCleanup {
   /** How many files' paths are held at once. A table of this size is read alone. */
   private static final int FILES_AT_ONCE = 1_000_000;
 
-  private final Service service;
-  private final Names names;
-  private final TableFiles tableFiles;
+  private final GuardContext context;
   private final OwnerCheck owners;
-  private final CleanupCheck check;
-  private final Progress.Factory progress;
+  private final ReferenceCheck references;
   private final Policy policy;
-  private final Time time;
   private final Semaphore memory = new Semaphore(FILES_AT_ONCE, true);
 
-  public TableCleanup(
-      Service service,
-      Names names,
-      TableFiles tableFiles,
-      OwnerCheck owners,
-      CleanupCheck check,
-      Progress.Factory progress,
-      Policy policy,
-      Time time) {
-    this.service = service;
-    this.names = names;
-    this.tableFiles = tableFiles;
-    this.owners = owners;
-    this.check = check;
-    this.progress = progress;
+  TableCleanup(GuardContext context, Policy policy, OwnerCheck owners, ReferenceCheck references) {
+    this.context = context;
     this.policy = policy;
-    this.time = time;
-  }
-
-  Facts facts(TableIdentifier table, @Nullable Map<String, String> namespaceProperties) {
-    return new Facts(table, names, service.warehouse())
-        .federated(service.isFederated())
-        .namespace(namespaceProperties);
+    this.owners = owners;
+    this.references = references;
   }
 
   /**
@@ -97,89 +73,83 @@ public final class TableCleanup {
    * @param search null if no orphans are looked for
    */
   Optional<PendingCleanup> prepare(
-      TableIdentifier table,
+      CleanupFacts known,
       LoadedTable first,
-      Facts facts,
       UnaryOperator<TableMetadata> plan,
       @Nullable OrphanSearch search,
       Listener listener) {
-    Operation operation =
-        search == null || policy.isVacuum() ? Operation.EXPIRE : Operation.REMOVE_ORPHANS;
-    if (isRefused(operation, owners.addNamespaces(facts.metadata(first.metadata())), listener)) {
+    FileIO io = first.io();
+    CleanupFacts facts =
+        known.with(table -> owners.checkLocation(table.withMetadata(first.metadata())));
+    if (isRefused(facts, listener)) {
       return Optional.empty();
     }
-    // This comes before the commit, which would catch up with another catalog's.
-    MetadataFolder folder = listMetadata(facts, first.io());
-    LoadedTable loaded = folder == null ? first : lookForOtherWriters(table, first, folder, facts);
-    if (isRefused(operation, facts, listener)) {
-      return Optional.empty();
-    }
-    UnaryOperator<TableMetadata> allowed =
-        base ->
-            DeletionRules.allowsExpiry(facts.metadata(base), policy, time.now())
-                ? plan.apply(base)
-                : base;
-    Expiry expiry =
-        policy.isDryRun()
-            ? Expiry.dryRun(loaded.metadata(), allowed)
-            : Expiry.commit(service, names, table, loaded.metadata(), allowed);
-    listener.expired(expiry);
-    expiry.requireNoLostRefs(service, names, table, loaded.io());
-    PendingCleanup pending =
-        new PendingCleanup(
-            table,
-            loaded.io(),
-            facts.metadata(expiry.stored),
-            expiry,
-            findUnused(expiry, loaded.io(), search, folder));
-    if (pending.hasFiles() && !expiry.committed) {
-      String uuid = pending.summary.uuid;
-      facts.refusesCommits(
-          policy.isDryRun()
-              ? owners.refusesEmptyCommit(table, uuid)
-              : owners.refusesRealCommit(table, uuid));
-    }
-    facts.doubtAboutOrphans(pending.unused.doubtAboutOrphans(names.table(table)));
-    return Optional.of(pending);
-  }
 
-  private boolean isRefused(Operation operation, Facts facts, Listener listener) {
-    Verdict verdict = DeletionRules.decide(operation, facts, policy, time.now());
-    if (verdict.is(Verdict.Action.REFUSE)) {
-      listener.refused(verdict);
-    }
-    return verdict.is(Verdict.Action.REFUSE);
-  }
-
-  /** Null if the folder can't be listed. A procedure goes on then, to commit its expiry. */
-  private @Nullable MetadataFolder listMetadata(Facts facts, FileIO io) {
+    // 1. Look for other catalogs' markers and commits. An expiry would catch up with such a commit.
+    TableMetadata metadata = first.metadata();
+    MetadataFolder folder = null;
     try {
-      return MetadataFolder.list(io, facts.folder());
+      folder = MetadataFolder.list(io, facts.table.folder);
     } catch (RuntimeException e) {
+      Parallel.checkCancelled();
       if (policy.isVacuum()) {
         throw e;
       }
-      OwnerCheck.unlisted(facts, e);
-      return null;
+      // A procedure goes on, to commit its expiry.
+      facts = facts.with(table -> OwnerCheck.unlisted(table, Text.clause(e)));
     }
+    if (folder != null) {
+      List<String> markers = folder.otherCatalogs(context.service.catalogId());
+      facts = facts.with(table -> table.with(table.ownership.markedBy(markers)));
+      if (folder.newestAfter(metadata).isPresent()) {
+        // It is usually this catalog's own, from a commit since the load.
+        metadata = Expiry.reload(context, facts.table.id, metadata);
+        facts = facts.behind(folder.newestAfter(metadata).orElse(null));
+      }
+    }
+    if (isRefused(facts, listener)) {
+      return Optional.empty();
+    }
+
+    // 2. Expire.
+    Expiry expiry = expire(facts, metadata, plan);
+    listener.expired(expiry);
+    expiry.requireNoLostRefs(context, facts.table.id, io);
+
+    // 3. Find the unused files.
+    UnusedFiles unused = findUnused(expiry, io, search, folder);
+    facts = facts.with(table -> table.withMetadata(expiry.stored));
+    if (!unused.isEmpty() && !expiry.committed) {
+      String uuid = metadata.uuid();
+      facts =
+          facts.with(
+              table ->
+                  policy.isDryRun()
+                      ? owners.tryEmptyCommit(table, uuid)
+                      : owners.tryRealCommit(table, uuid));
+    }
+    return Optional.of(new PendingCleanup(io, facts, expiry, unused));
   }
 
-  /**
-   * A newer metadata file is usually this catalog's own, from a commit since the load. A second
-   * load tells.
-   */
-  private LoadedTable lookForOtherWriters(
-      TableIdentifier table, LoadedTable first, MetadataFolder folder, Facts facts) {
-    facts.otherCatalogs(folder.otherCatalogs(service.catalogId()));
-    if (folder.newestAfter(first.metadata()).isEmpty()) {
-      return first;
-    }
-    LoadedTable loaded = service.load(table);
-    Expiry.requireSameTable(first.metadata(), loaded.metadata(), names.table(table));
-    facts
-        .metadata(loaded.metadata())
-        .newerMetadata(folder.newestAfter(loaded.metadata()).orElse(null));
-    return loaded;
+  private boolean isRefused(CleanupFacts facts, Listener listener) {
+    Optional<Verdict> refusal =
+        CleanupRules.withoutScan(facts, policy)
+            .filter(verdict -> verdict.is(Verdict.Action.REFUSE));
+    refusal.ifPresent(listener::refused);
+    return refusal.isPresent();
+  }
+
+  /** An expiry that is planned again goes by the table's properties as they are then. */
+  private Expiry expire(
+      CleanupFacts facts, TableMetadata metadata, UnaryOperator<TableMetadata> plan) {
+    UnaryOperator<TableMetadata> allowed =
+        base ->
+            CleanupRules.allowsExpiry(facts.with(table -> table.withMetadata(base)), policy)
+                ? plan.apply(base)
+                : base;
+    return policy.isDryRun()
+        ? Expiry.dryRun(metadata, allowed)
+        : Expiry.commit(context, facts.table.id, metadata, allowed);
   }
 
   private UnusedFiles findUnused(
@@ -196,7 +166,7 @@ public final class TableCleanup {
       throw Parallel.cancelled();
     }
     try {
-      return UnusedFiles.find(tableFiles, expiry, io, search, listed);
+      return UnusedFiles.find(new TableFiles(context), expiry, io, search, listed);
     } finally {
       memory.release(weight);
       MetadataFiles.releaseClients(io);
@@ -208,14 +178,30 @@ public final class TableCleanup {
    * audit line.
    */
   void finish(PendingCleanup table, Scan scan, AuditLog.Line line, Listener listener) {
+    CleanupCheck check = new CleanupCheck(context, policy, references, table);
     List<Deletion> deletions = new ArrayList<>();
     try {
-      if (DeletionRules.needsFiles(Operation.EXPIRE, table.facts, policy, time.now())) {
-        check.gather(table, scan);
+      CheckResult result =
+          CleanupRules.withoutScan(table.facts, policy).isEmpty()
+              ? check.run(scan)
+              : CheckResult.incomplete("it was not checked");
+      if (isRefused(check.facts, listener)) {
+        return;
       }
-      if (!isRefused(Operation.EXPIRE, table.facts, listener)) {
-        delete(Operation.EXPIRE, table, table.unused.expired, deletions, listener);
-        delete(Operation.REMOVE_ORPHANS, table, table.unused.orphans, deletions, listener);
+      for (FileSet files : List.of(table.unused.expired, table.unused.orphans)) {
+        if (!files.isEmpty()) {
+          String doubt =
+              files.equals(table.unused.orphans)
+                  ? table.unused.doubtAboutOrphans(context.names.table(table.summary.table))
+                  : null;
+          Verdict verdict =
+              CleanupRules.decide(
+                  check.facts,
+                  new CheckedFiles(files, table.summary.folder, result),
+                  doubt,
+                  policy);
+          listener.decided(verdict, delete(verdict, table.summary.io, deletions));
+        }
       }
     } finally {
       MetadataFiles.releaseClients(table.summary.io);
@@ -226,27 +212,17 @@ public final class TableCleanup {
     }
   }
 
-  private void delete(
-      Operation operation,
-      PendingCleanup table,
-      FileSet candidates,
-      List<Deletion> deletions,
-      Listener listener) {
-    if (candidates.isEmpty()) {
-      return;
-    }
-    Verdict verdict =
-        DeletionRules.decide(operation, table.facts.files(candidates), policy, time.now());
+  private @Nullable Deletion delete(Verdict verdict, FileIO io, List<Deletion> begun) {
     Plan plan = verdict.plan;
-    Deletion deletion = null;
-    if (verdict.is(Verdict.Action.DELETE)
-        && plan != null
-        && plan.deletableCount() > 0
-        && !policy.isDryRun()) {
-      deletion = new Deletion(plan, progress, table.summary.io);
-      deletions.add(deletion);
-      deletion.run();
+    if (!verdict.is(Verdict.Action.DELETE)
+        || plan == null
+        || plan.deletableCount() == 0
+        || policy.isDryRun()) {
+      return null;
     }
-    listener.decided(verdict, deletion);
+    Deletion deletion = new Deletion(plan, context.progress, io);
+    begun.add(deletion);
+    deletion.run();
+    return deletion;
   }
 }

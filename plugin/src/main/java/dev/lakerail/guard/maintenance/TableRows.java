@@ -1,8 +1,8 @@
 package dev.lakerail.guard.maintenance;
 
 import dev.lakerail.common.Text;
-import dev.lakerail.common.Time;
 import dev.lakerail.guard.context.AuditLog;
+import dev.lakerail.guard.context.GuardContext;
 import dev.lakerail.guard.files.StoredFile;
 import dev.lakerail.guard.files.Tally;
 import dev.lakerail.guard.purge.Deletion;
@@ -17,6 +17,7 @@ import java.util.Locale;
 import java.util.Set;
 import java.util.TreeSet;
 import org.apache.iceberg.TableProperties;
+import org.apache.iceberg.catalog.TableIdentifier;
 import org.jspecify.annotations.Nullable;
 
 /** Puts what becomes of one live table into VACUUM's rows. */
@@ -24,19 +25,21 @@ final class TableRows implements TableCleanup.Listener {
   private final VacuumReport report;
   private final String name;
   private final Retention retention;
-  private final AuditLog log;
-  private final Time time;
 
-  TableRows(VacuumReport report, String name, Retention retention, AuditLog log, Time time) {
+  /** Why the table's files could not be checked, if they could not. */
+  @Nullable String whyDeferred;
+
+  private final GuardContext context;
+
+  TableRows(GuardContext context, VacuumReport report, TableIdentifier table, Retention retention) {
+    this.context = context;
     this.report = report;
-    this.name = name;
+    this.name = context.names.table(table);
     this.retention = retention;
-    this.log = log;
-    this.time = time;
   }
 
   AuditLog.Line line(String metadataLocation) {
-    return log.line("vacuum", name, metadataLocation).partOfSummary();
+    return context.log.line("vacuum", name, metadataLocation).partOfSummary();
   }
 
   @Override
@@ -63,7 +66,7 @@ final class TableRows implements TableCleanup.Listener {
   private void warnOfSize(Expiry expiry) {
     long size = MetadataSize.of(expiry.after);
     Duration kept = ExpiryRules.retention(expiry.after, retention.byDefault, retention.forced);
-    long projected = MetadataGrowth.projectedSize(expiry.after, size, kept, time.now());
+    long projected = MetadataGrowth.projectedSize(expiry.after, size, kept, context.time.now());
     if (size < MetadataSize.LARGE && projected <= MetadataSize.LIMIT) {
       return;
     }
@@ -102,6 +105,9 @@ final class TableRows implements TableCleanup.Listener {
 
   @Override
   public void decided(Verdict verdict, @Nullable Deletion deletion) {
+    if (verdict.is(Verdict.Action.DEFER)) {
+      whyDeferred = verdict.reason;
+    }
     if (deletion == null || deletion.isComplete()) {
       report.addAll(name, verdict.rows());
     } else {

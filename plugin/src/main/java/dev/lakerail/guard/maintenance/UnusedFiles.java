@@ -68,6 +68,10 @@ final class UnusedFiles {
     return unused;
   }
 
+  boolean isEmpty() {
+    return expired.isEmpty() && orphans.isEmpty();
+  }
+
   /** Why the orphans may not be orphans, as a clause. */
   @Nullable String doubtAboutOrphans(String table) {
     if (!unsoundOfKept.isEmpty()) {

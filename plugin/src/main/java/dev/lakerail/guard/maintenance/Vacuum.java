@@ -2,15 +2,17 @@ package dev.lakerail.guard.maintenance;
 
 import dev.lakerail.common.ErrorCode;
 import dev.lakerail.common.Parallel;
-import dev.lakerail.common.Progress;
 import dev.lakerail.common.Text;
-import dev.lakerail.common.Time;
 import dev.lakerail.guard.context.AuditLog;
+import dev.lakerail.guard.context.GuardContext;
 import dev.lakerail.guard.purge.Deletion;
 import dev.lakerail.guard.purge.Sweep;
 import dev.lakerail.guard.purge.SweepEntry;
+import dev.lakerail.guard.references.OwnerCheck;
+import dev.lakerail.guard.references.ReferenceCheck;
 import dev.lakerail.guard.references.Scan;
 import dev.lakerail.guard.references.Scanner;
+import dev.lakerail.guard.rules.CleanupFacts;
 import dev.lakerail.guard.rules.ExpiryRules;
 import dev.lakerail.guard.rules.FileRow;
 import dev.lakerail.guard.rules.FileRow.Outcome;
@@ -21,7 +23,6 @@ import dev.lakerail.guard.trash.TrashRecord;
 import dev.lakerail.names.Names;
 import dev.lakerail.service.LoadedTable;
 import dev.lakerail.service.ScanFailure;
-import dev.lakerail.service.Service;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
@@ -46,71 +47,50 @@ import org.jspecify.annotations.Nullable;
 public final class Vacuum {
   private static final Duration SHORTEST_CATALOG_RETENTION = Duration.ofDays(1);
 
-  private final Scanner scanner;
-  private final Service service;
+  private final GuardContext context;
+  private final TrashListing trash;
   private final TableCleanup cleanup;
+  private final AbandonedFolders folders;
   private final UpdatePermissions permissions;
-  private final Progress.Factory progress;
   private final Consumer<TableIdentifier> afterExpiry;
-  private final Names names;
-  private final AuditLog log;
   private final Policy policy;
-  private final Time time;
   private final VacuumReport report = new VacuumReport();
 
-  public Vacuum(
-      Service service,
-      Scanner scanner,
-      TableCleanup cleanup,
-      Progress.Factory progress,
-      Consumer<TableIdentifier> afterExpiry,
-      Names names,
-      AuditLog log,
-      Policy policy,
-      Time time) {
-    this.scanner = scanner;
-    this.service = service;
-    this.cleanup = cleanup;
-    this.progress = progress;
-    this.permissions = new UpdatePermissions(service);
-    this.afterExpiry = afterExpiry;
-    this.names = names;
-    this.log = log;
+  /** {@code afterExpiry} is told of each table that may have lost snapshots, from many threads. */
+  public Vacuum(GuardContext context, Policy policy, Consumer<TableIdentifier> afterExpiry) {
+    this.context = context;
     this.policy = policy;
-    this.time = time;
+    this.afterExpiry = afterExpiry;
+    this.trash = new TrashListing(context);
+    OwnerCheck owners = new OwnerCheck(context, trash);
+    ReferenceCheck references = new ReferenceCheck(context);
+    this.cleanup = new TableCleanup(context, policy, owners, references);
+    this.folders = new AbandonedFolders(context, policy, owners, references, report);
+    this.permissions = new UpdatePermissions(context.metered);
   }
 
   /** Cleans one namespace, or all if that is null. */
-  public List<List<Object>> catalog(
-      @Nullable String onlyNamespace,
-      @Nullable Duration retain,
-      TrashListing trash,
-      Sweep sweep,
-      AbandonedFolders folders) {
+  public List<List<Object>> catalog(@Nullable String onlyNamespace, @Nullable Duration retain) {
     if (retain != null && retain.compareTo(SHORTEST_CATALOG_RETENTION) < 0) {
       throw ErrorCode.INVALID_STATEMENT.exception(
           "Cannot vacuum catalog %s with RETAIN under one day: running queries could lose their"
               + " files, and no accident could be undone. Nothing was changed. Give a day or more,"
               + " or use VACUUM TABLE for one table.",
-          names.catalog());
+          context.names.catalog());
     }
     Retention retention =
         new Retention(Objects.requireNonNullElse(retain, policy.settings.vacuumRetain), null);
     return finish(
-        onlyNamespace == null ? names.catalog() : names.namespace(onlyNamespace),
-        () -> cleanCatalog(trash.read(onlyNamespace), trash, retention, sweep, folders));
+        onlyNamespace == null ? context.names.catalog() : context.names.namespace(onlyNamespace),
+        () -> cleanCatalog(trash.read(onlyNamespace), retention));
   }
 
-  private void cleanCatalog(
-      List<NamespaceState> namespaces,
-      TrashListing trash,
-      Retention retention,
-      Sweep sweep,
-      AbandonedFolders folders) {
+  private void cleanCatalog(List<NamespaceState> namespaces, Retention retention) {
+    Sweep sweep = new Sweep(context, policy, trash);
     trash.failures().forEach(this::reportFailure);
     Queue<PendingCleanup> pending = new ConcurrentLinkedQueue<>();
     Scan scan =
-        scanner
+        new Scanner(context)
             .newScan(null, Scan.Purpose.THOROUGH)
             .visitedBy(expiring(namespaces, retention, pending));
     try {
@@ -118,22 +98,22 @@ public final class Vacuum {
       sweep.mark(namespaces, this::isSwept);
       // 2. Scan the catalog, and expire each table as it is loaded.
       scan.begin();
-      folders.list(namespaces, report);
+      folders.list(namespaces);
       scan.finish();
       // 3. Finish the sweep.
       sweep.purge(namespace -> scan);
     } finally {
       sweep.release();
     }
-    sweep.entries().forEach(this::reportSwept);
+    sweep.entries.forEach(this::reportSwept);
     // 4. Clean each table.
     Parallel.forEach(
         pending,
         TableCleanup.TABLES_AT_ONCE,
-        progress.start("cleaning up tables", pending.size()),
+        context.progress.start("cleaning up tables", pending.size()),
         table -> deleteFiles(table, scan, retention));
     // 5. Clean the abandoned folders.
-    folders.clean(scan, report);
+    folders.clean(scan);
     // 6. Report what could not be read.
     scan.result().failures.forEach(this::reportFailure);
     Set<String> cleaned = namespaces.stream().map(state -> state.name).collect(Collectors.toSet());
@@ -165,15 +145,18 @@ public final class Vacuum {
   /** Empty if the table is skipped or fails. */
   private Optional<PendingCleanup> expire(
       TableIdentifier table, LoadedTable loaded, NamespaceState namespace, Retention retention) {
-    TableRows rows = rows(table, retention);
+    TableRows rows = new TableRows(context, report, table, retention);
     try {
       // Taken before the listings, so that a long VACUUM never takes a newer file for an orphan.
-      Instant now = time.now();
+      Instant now = context.time.now();
       Optional<PendingCleanup> work =
           cleanup.prepare(
-              table,
+              new CleanupFacts(
+                  OwnerCheck.factsOf(context, table, namespace),
+                  "vacuum",
+                  permissions.mayUpdate(table),
+                  null),
               loaded,
-              cleanup.facts(table, namespace.properties).mayChange(permissions.mayUpdate(table)),
               base -> ExpiryRules.expire(base, retention.byDefault, retention.forced, now),
               new OrphanSearch(now.minus(policy.settings.orphanAge)),
               rows);
@@ -186,7 +169,7 @@ public final class Vacuum {
       rows.add(Outcome.SKIP, "the caller may not change it: " + Text.clause(e));
     } catch (BadRequestException e) {
       Parallel.checkCancelled();
-      boolean bigQuerys = service.warehouse().isBigQuery();
+      boolean bigQuerys = context.service.warehouse().isBigQuery();
       rows.add(
           bigQuerys ? Outcome.SKIP : Outcome.FAIL,
           (bigQuerys ? "it accepts no commits, so it may be one of BigQuery's own tables: " : "")
@@ -199,40 +182,32 @@ public final class Vacuum {
   }
 
   private void deleteFiles(PendingCleanup table, Scan scan, Retention retention) {
-    TableRows rows = rows(table.summary.table, retention);
+    TableRows rows = new TableRows(context, report, table.summary.table, retention);
     try {
       cleanup.finish(table, scan, rows.line(table.summary.metadataLocation), rows);
       // A failure of the scan has a row of its own.
-      table
-          .facts
-          .whyUnchecked()
-          .filter(why -> !scan.hasFailed())
-          .ifPresent(why -> rows.add(Outcome.FAIL, why));
+      if (rows.whyDeferred != null && !scan.hasFailed()) {
+        rows.add(Outcome.FAIL, rows.whyDeferred);
+      }
     } catch (RuntimeException e) {
       Parallel.checkCancelled();
       rows.add(Outcome.FAIL, Text.clause(e));
     }
   }
 
-  private TableRows rows(TableIdentifier table, Retention retention) {
-    return new TableRows(report, names.table(table), retention, log, time);
-  }
-
-  public List<List<Object>> table(
-      TableIdentifier table,
-      LoadedTable loaded,
-      NamespaceState namespace,
-      @Nullable Duration retain) {
+  public List<List<Object>> table(TableIdentifier table, @Nullable Duration retain) {
+    LoadedTable loaded = context.service.load(table);
+    NamespaceState namespace = NamespaceState.read(context.service, Names.namespaceOf(table));
     Retention retention = new Retention(policy.settings.vacuumRetain, retain);
     return finish(
-        names.table(table),
+        context.names.table(table),
         () ->
             expire(table, loaded, namespace, retention)
                 .filter(PendingCleanup::hasFiles)
                 .ifPresent(
                     work -> {
                       Scan scan =
-                          scanner
+                          new Scanner(context)
                               .newScan(null, Scan.Purpose.FULL)
                               .knowing(work.referencedFolders)
                               .run();
@@ -243,7 +218,7 @@ public final class Vacuum {
 
   /** Runs the work, writes the statement's own audit line, and fails if any row has. */
   private List<List<Object>> finish(String subject, Runnable work) {
-    AuditLog.Line line = log.line("vacuum summary", subject, null);
+    AuditLog.Line line = context.log.line("vacuum summary", subject, null);
     try {
       work.run();
       if (!policy.isDryRun()) {
@@ -266,11 +241,11 @@ public final class Vacuum {
   }
 
   private boolean isSwept(TrashRecord record) {
-    return record.isSweptAt(time.now(), policy.settings.vacuumDropped.orElse(null));
+    return record.isSweptAt(context.time.now(), policy.settings.vacuumDropped.orElse(null));
   }
 
   private void reportSwept(SweepEntry entry) {
-    String name = entry.record.nameIn(names);
+    String name = entry.record.nameIn(context.names);
     Optional<Deletion> failed = entry.failedDeletion();
     if (failed.isPresent()) {
       report.addFailed(name, failed.get());
@@ -286,7 +261,7 @@ public final class Vacuum {
   }
 
   private void reportUnloadable(TableIdentifier table) {
-    String name = names.table(table);
+    String name = context.names.table(table);
     String reason =
         "the table's metadata file is missing; while the bucket still keeps it, RESTORE TABLE "
             + name

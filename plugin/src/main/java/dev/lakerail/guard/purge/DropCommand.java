@@ -1,18 +1,17 @@
 package dev.lakerail.guard.purge;
 
 import dev.lakerail.common.ErrorCode;
-import dev.lakerail.common.Time;
 import dev.lakerail.guard.context.AuditLog;
-import dev.lakerail.guard.rules.DeletionRules;
+import dev.lakerail.guard.context.GuardContext;
+import dev.lakerail.guard.rules.DropFacts;
+import dev.lakerail.guard.rules.DropRules;
 import dev.lakerail.guard.rules.FileRow;
-import dev.lakerail.guard.rules.Operation;
 import dev.lakerail.guard.rules.Policy;
 import dev.lakerail.guard.rules.Verdict;
 import dev.lakerail.guard.rules.Verdict.Action;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
-import java.util.function.Supplier;
 import org.apache.iceberg.catalog.TableIdentifier;
 import org.jspecify.annotations.Nullable;
 
@@ -23,44 +22,35 @@ import org.jspecify.annotations.Nullable;
 public final class DropCommand {
   private static final int ATTEMPTS = 4;
 
-  private final TargetLoader loader;
-  private final TrashSpace trashSpace;
-  private final PurgeCheck check;
-  private final DropExecutor.Factory executors;
+  private final GuardContext context;
   private final Policy policy;
-  private final Time time;
+  private final TableIdentifier table;
+  private final String name;
+  private final AuditLog.Line line;
 
   /**
    * The id of the table that the statement first saw. It must not drop a later one of that name.
    */
   private @Nullable String firstUuid;
 
-  public DropCommand(
-      TargetLoader loader,
-      TrashSpace trashSpace,
-      PurgeCheck check,
-      DropExecutor.Factory executors,
-      Policy policy,
-      Time time) {
-    this.loader = loader;
-    this.trashSpace = trashSpace;
-    this.check = check;
-    this.executors = executors;
+  public DropCommand(GuardContext context, Policy policy, TableIdentifier table) {
+    this.context = context;
     this.policy = policy;
-    this.time = time;
+    this.table = table;
+    this.name = context.names.table(table);
+    this.line = context.log.line(policy.purges() ? "purge" : "drop", name, null);
   }
 
-  /** Runs one statement, and returns no rows if there is no such table. */
-  public List<FileRow> run(
-      Operation operation, TableIdentifier table, String name, AuditLog.Line line) {
+  /** Returns no rows if there is no such table. */
+  public List<FileRow> run() {
     try {
       for (int i = 0; i < ATTEMPTS; i++) {
-        Optional<List<FileRow>> rows = attempt(operation, table, name, line);
+        Optional<List<FileRow>> rows = attempt();
         if (rows.isPresent()) {
           return rows.get();
         }
       }
-      throw changed(name, "it is being written to");
+      throw changed("it is being written to");
     } catch (RuntimeException e) {
       line.failed(e);
       throw e;
@@ -72,49 +62,44 @@ public final class DropCommand {
   }
 
   /** Empty, with nothing changed, if the table changed between steps 1 and 4. */
-  private Optional<List<FileRow>> attempt(
-      Operation operation, TableIdentifier table, String name, AuditLog.Line line) {
+  private Optional<List<FileRow>> attempt() {
     // 1. Load the table and its namespace.
-    Target target = loader.load(table).orElse(null);
+    Target target = Target.load(context, table).orElse(null);
     if (target == null) {
       return Optional.of(List.of());
     }
-    prepare(target, name, line);
+    requireFirstTable(target);
+    TrashSpace space = new TrashSpace(context, policy);
+    DropFacts facts = space.makeRoom(target);
 
     // 2. Gather its files, and other tables' references to them.
-    check.gather(operation, target);
+    PurgeCheck check = new PurgeCheck(context, policy, target);
+    facts = check.gather(facts, space.wouldBeSwept);
 
     // 3. Decide. A dry run or a refusal ends here.
-    Supplier<Verdict> decide =
-        () -> DeletionRules.decide(operation, target.facts, policy, time.now());
-    Verdict verdict = decide.get();
+    Verdict verdict = DropRules.decide(facts, policy, context.time.now());
     if (policy.isDryRun()) {
       return Optional.of(dryRunRows(target, verdict));
     }
     verdict.throwIfRefused();
 
     // 4. Record the drop. Confirm the table, the record and the protection.
-    DropExecutor drop = executors.create(target, line);
-    if (!drop.recordAndConfirm(verdict, decide)) {
+    DropExecutor drop = new DropExecutor(context, policy, target, facts, line);
+    if (!drop.recordAndConfirm(verdict)) {
       return Optional.empty();
     }
-
     try {
       // 5. Drop the table. If another client had a hand in that, check again.
       drop.dropTable();
-      drop.removeMarker();
       if (!verdict.is(Action.DELETE)) {
         return Optional.of(drop.keepFiles(verdict));
       }
       if (!drop.confirmOwnDrop()) {
-        check.gatherAgain(target, drop.storage());
-        // The namespace may have become protected during that scan.
-        target.facts.namespace(
-            loader.readNamespace(table).map(state -> state.properties).orElse(null));
+        drop.checkAgain(check);
       }
 
       // 6. Delete the data, then the manifests, then the metadata.
-      List<FileRow> rows = drop.deleteFiles(decide.get());
+      List<FileRow> rows = drop.deleteFiles();
 
       // 7. Clear the record.
       return Optional.of(drop.clearRecord(rows));
@@ -123,13 +108,12 @@ public final class DropCommand {
     }
   }
 
-  private void prepare(Target target, String name, AuditLog.Line line) {
+  private void requireFirstTable(Target target) {
     line.metadataLocation(target.metadataLocation());
     if (firstUuid != null && !firstUuid.equals(target.uuid())) {
-      throw changed(name, "another client has replaced it with a new table of that name");
+      throw changed("another client has replaced it with a new table of that name");
     }
     firstUuid = target.uuid();
-    target.facts.whyNoRecord(trashSpace.makeRoom(target).orElse(null));
   }
 
   private static List<FileRow> dryRunRows(Target target, Verdict verdict) {
@@ -140,7 +124,7 @@ public final class DropCommand {
     return rows;
   }
 
-  private static RuntimeException changed(String name, String how) {
+  private RuntimeException changed(String how) {
     return ErrorCode.TABLE_CHANGED.exception(
         "Cannot drop %s: %s. Nothing was changed. Stop the writer, make sure that this is the table"
             + " that you mean, and drop again.",

@@ -2,26 +2,24 @@ package dev.lakerail.guard.purge;
 
 import dev.lakerail.common.ErrorCode;
 import dev.lakerail.common.Parallel;
-import dev.lakerail.common.Progress;
 import dev.lakerail.common.Text;
 import dev.lakerail.guard.context.AuditLog;
+import dev.lakerail.guard.context.GuardContext;
 import dev.lakerail.guard.files.RegistrationMarker;
+import dev.lakerail.guard.rules.DropFacts;
+import dev.lakerail.guard.rules.DropRules;
 import dev.lakerail.guard.rules.FileRow;
-import dev.lakerail.guard.rules.Ownership;
 import dev.lakerail.guard.rules.Plan;
+import dev.lakerail.guard.rules.Policy;
 import dev.lakerail.guard.rules.Verdict;
 import dev.lakerail.guard.rules.Verdict.Action;
-import dev.lakerail.guard.trash.Trash;
 import dev.lakerail.guard.trash.TrashRecord;
-import dev.lakerail.names.Names;
 import dev.lakerail.service.LoadedTable;
-import dev.lakerail.service.Service;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.concurrent.Future;
-import java.util.function.Supplier;
 import org.apache.iceberg.exceptions.NoSuchNamespaceException;
 import org.apache.iceberg.exceptions.NoSuchTableException;
 import org.apache.iceberg.io.FileIO;
@@ -30,83 +28,51 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /** Carries out the steps of one drop that change something, and says what came of them. */
-public final class DropExecutor {
+final class DropExecutor {
   private static final Logger LOG = LoggerFactory.getLogger(DropExecutor.class);
 
-  /** Holds what every drop of a statement needs. */
-  public static final class Factory {
-    private final Service service;
-    private final Names names;
-    private final Trash trash;
-    private final TargetLoader loader;
-    private final NewRecords newRecords;
-    private final Progress.Factory progress;
-
-    public Factory(
-        Service service,
-        Names names,
-        Trash trash,
-        TargetLoader loader,
-        NewRecords newRecords,
-        Progress.Factory progress) {
-      this.service = service;
-      this.names = names;
-      this.trash = trash;
-      this.loader = loader;
-      this.newRecords = newRecords;
-      this.progress = progress;
-    }
-
-    DropExecutor create(Target target, AuditLog.Line line) {
-      return new DropExecutor(this, target, line);
-    }
-  }
-
-  private final Service service;
-  private final Names names;
-  private final TargetLoader loader;
-  private final NewRecords newRecords;
-  private final Progress.Factory progress;
+  private final GuardContext context;
+  private final Policy policy;
   private final Target target;
   private final String name;
   private final AuditLog.Line line;
   private final DropRecord record;
 
+  private DropFacts facts;
   private FileIO storage;
   private DropRequest.Outcome outcome = DropRequest.Outcome.UNKNOWN;
   private boolean undisturbed;
   private @Nullable Future<List<FileRow>> unreferencedFiles;
 
-  private DropExecutor(Factory factory, Target target, AuditLog.Line line) {
-    this.service = factory.service;
-    this.names = factory.names;
-    this.loader = factory.loader;
-    this.newRecords = factory.newRecords;
-    this.progress = factory.progress;
+  DropExecutor(
+      GuardContext context, Policy policy, Target target, DropFacts facts, AuditLog.Line line) {
+    this.context = context;
+    this.policy = policy;
     this.target = target;
-    this.name = names.table(target.table);
+    this.facts = facts;
+    this.name = context.names.table(target.table);
     this.line = line;
-    this.record = new DropRecord(factory.trash, target);
-    this.storage = service.callerStorage();
+    this.record = new DropRecord(context, target);
+    this.storage = context.service.callerStorage();
   }
 
   /** False, with the record withdrawn, if the table or the verdict is no longer the same. */
-  boolean recordAndConfirm(Verdict verdict, Supplier<Verdict> decideAgain) {
+  boolean recordAndConfirm(Verdict verdict) {
     boolean confirmed = false;
     try {
-      newRecords.forDrop(target, verdict).ifPresent(record::write);
+      if (facts.whyNoRecord == null) {
+        record.write(verdict, policy);
+      }
       // No token is vended after the drop, so a purge takes a fresh one now.
       Future<FileIO> fresh =
           Parallel.start(
-              () -> verdict.is(Action.DELETE) ? service.freshStorage(target.table) : storage);
+              () ->
+                  verdict.is(Action.DELETE) ? context.service.freshStorage(target.table) : storage);
       if (!confirmTableAndRecord(verdict)) {
         return false;
       }
-      target.facts.namespace(record.namespaceProperties());
-      if (record.whyNone() != null) {
-        target.facts.whyNoRecord(record.whyNone());
-      }
-      Verdict again = decideAgain.get();
+      facts = record.addTo(facts);
+      Verdict again = decide();
       again.throwIfRefused();
       storage = Parallel.join(fresh);
       confirmed = again.is(verdict.action);
@@ -121,7 +87,7 @@ public final class DropExecutor {
   }
 
   private boolean confirmTableAndRecord(Verdict verdict) {
-    Future<Boolean> unchanged = Parallel.start(() -> loader.isUnchanged(target));
+    Future<Boolean> unchanged = Parallel.start(target::isUnchanged);
     if (!verdict.is(Action.DELETE)) {
       // That load may see a table that an UNDROP made from this record, so the record is read
       // after it. A purge need not wait: it reads its record again between the drop and the
@@ -130,7 +96,7 @@ public final class DropExecutor {
     }
     record.readBack();
     // A record that was erased may mean that another client has purged the table since that load.
-    return Parallel.join(unchanged) && (!record.wasErased() || loader.isUnchanged(target));
+    return Parallel.join(unchanged) && (!record.wasErased() || target.isUnchanged());
   }
 
   void dropTable() {
@@ -140,9 +106,9 @@ public final class DropExecutor {
     } else if (target.loaded != null) {
       warnOfMissingRecord();
     }
-    DropRequest request = new DropRequest(service, target.table, () -> loader.isStillLive(target));
+    DropRequest request = new DropRequest(context.service, target.table, target::isStillLive);
     try {
-      outcome = request.send(names);
+      outcome = request.send(context.names);
       line.verdict("dropped");
     } catch (RuntimeException e) {
       if (request.mayTakeEffect()) {
@@ -153,19 +119,19 @@ public final class DropExecutor {
       }
       throw e;
     }
+    removeMarker();
   }
 
   /** Only a table outside its namespace's location can have a marker of this catalog's. */
-  void removeMarker() {
+  private void removeMarker() {
     LoadedTable loaded = target.loaded;
-    String folder = target.facts.folder();
-    String own = target.facts.namespaceFolder();
-    if (loaded == null || (own != null && Ownership.isUnderAny(folder, List.of(own)))) {
+    if (loaded == null || facts.table.isUnderOwnNamespace()) {
       return;
     }
-    String marker = RegistrationMarker.path(folder, service.catalogId(), target.table);
+    String marker =
+        RegistrationMarker.path(facts.table.folder, context.service.catalogId(), target.table);
     // A vended token may end with its table's drop.
-    for (FileIO io : List.of(loaded.io(), service.callerStorage())) {
+    for (FileIO io : List.of(loaded.io(), context.service.callerStorage())) {
       if (RegistrationMarker.remove(io, marker)) {
         return;
       }
@@ -179,7 +145,7 @@ public final class DropExecutor {
 
   /** Logged before the drop, since the metadata location is then the only way back. */
   private void warnOfMissingRecord() {
-    Optional<String> why = target.facts.whyNoRecord();
+    Optional<String> why = Optional.ofNullable(facts.whyNoRecord);
     line.copy().reason(why.orElse("lakerail.scratch")).write("dropping without a record");
     why.ifPresent(
         cause ->
@@ -231,16 +197,21 @@ public final class DropExecutor {
           Text.clause(e),
           howToFinish());
     }
-    target.facts.namespace(record.namespaceProperties());
+    facts = record.addTo(facts);
     return undisturbed;
   }
 
-  FileIO storage() {
-    return storage;
+  void checkAgain(PurgeCheck check) {
+    facts = check.gatherAgain(facts, storage);
   }
 
-  /** Takes the verdict as it stands after the drop. */
-  List<FileRow> deleteFiles(Verdict verdict) {
+  private Verdict decide() {
+    return DropRules.decide(facts, policy, context.time.now());
+  }
+
+  /** Goes by the verdict as it stands after the drop. */
+  List<FileRow> deleteFiles() {
+    Verdict verdict = decide();
     Plan plan = verdict.plan;
     if (!verdict.is(Action.DELETE) || plan == null) {
       deferIfWhole(true);
@@ -250,7 +221,8 @@ public final class DropExecutor {
           name, howToFinish(), verdict.reason.replace(" Nothing was changed.", ""));
     }
     // A vended token may end with its table's drop. The caller's own access then takes over.
-    Deletion deletion = new Deletion(plan, progress, storage, service.callerStorage());
+    Deletion deletion =
+        new Deletion(plan, context.progress, storage, context.service.callerStorage());
     try {
       deletion.run();
     } finally {
@@ -294,7 +266,7 @@ public final class DropExecutor {
         .map(
             listed ->
                 "To finish, run PURGE DROPPED TABLE "
-                    + listed.nameIn(names)
+                    + listed.nameIn(context.names)
                     + " as someone who may read the whole scope and delete its objects. VACUUM"
                     + " CATALOG does that too.")
         .orElse(

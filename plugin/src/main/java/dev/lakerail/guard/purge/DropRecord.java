@@ -2,15 +2,21 @@ package dev.lakerail.guard.purge;
 
 import dev.lakerail.common.Parallel;
 import dev.lakerail.common.Text;
+import dev.lakerail.guard.context.GuardContext;
+import dev.lakerail.guard.references.Scanner;
+import dev.lakerail.guard.rules.DropFacts;
+import dev.lakerail.guard.rules.Policy;
+import dev.lakerail.guard.rules.Verdict;
 import dev.lakerail.guard.trash.NamespaceState;
 import dev.lakerail.guard.trash.Trash;
 import dev.lakerail.guard.trash.TrashRecord;
 import dev.lakerail.names.Names;
+import dev.lakerail.service.LoadedTable;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
+import java.util.Set;
 import java.util.function.Predicate;
 import org.apache.iceberg.exceptions.BadRequestException;
 import org.apache.iceberg.exceptions.ForbiddenException;
@@ -19,6 +25,7 @@ import org.jspecify.annotations.Nullable;
 
 /** The trash record of one drop, from its writing to its removal. A drop may also have none. */
 final class DropRecord {
+  private final GuardContext context;
   private final Trash trash;
   private final Target target;
   private final String namespace;
@@ -33,8 +40,9 @@ final class DropRecord {
   /** The namespace as it was last read. */
   private NamespaceState state;
 
-  DropRecord(Trash trash, Target target) {
-    this.trash = trash;
+  DropRecord(GuardContext context, Target target) {
+    this.context = context;
+    this.trash = new Trash(context);
     this.target = target;
     this.namespace = Names.namespaceOf(target.table);
     this.state =
@@ -45,15 +53,23 @@ final class DropRecord {
     return record;
   }
 
-  /** Why the service would not take the record, if it would not. */
-  @Nullable String whyNone() {
-    return whyNone;
+  /**
+   * Adds the namespace as it was last read, and why the service would not take the record, if it
+   * would not.
+   */
+  DropFacts addTo(DropFacts facts) {
+    return (whyNone == null ? facts : facts.withoutRecord(whyNone)).withNamespace(state.properties);
   }
 
   /**
-   * Goes on without a record only if the service refuses it. After an outage, the user can retry.
+   * A scratch table and a damaged table get no record. Any other drop goes on without one only if
+   * the service refuses it. After an outage, the user can retry.
    */
-  void write(TrashRecord fresh) {
+  void write(Verdict verdict, Policy policy) {
+    if (target.loaded == null || context.settings.scratch.matches(target.table)) {
+      return;
+    }
+    TrashRecord fresh = newRecord(target.loaded, verdict, policy);
     try {
       record = fresh;
       displaced = trash.write(state, fresh);
@@ -64,6 +80,33 @@ final class DropRecord {
       Parallel.checkCancelled();
       record = null;
       whyNone = Text.clause(e);
+    }
+  }
+
+  private TrashRecord newRecord(LoadedTable loaded, Verdict verdict, Policy policy) {
+    // Found before the drop, because under vending no token can read a table afterwards.
+    Set<String> externalFolders =
+        verdict.plan != null
+            ? verdict.plan.externalFolders()
+            : new Scanner(context).externalFolders(target.table, loaded).orElse(null);
+    TrashRecord anonymous =
+        TrashRecord.ofDrop(
+            target.table,
+            loaded.metadata(),
+            externalFolders,
+            context.service.principal(),
+            context.time.now());
+    TrashRecord plain = context.engine.connectedUser().map(anonymous::forUser).orElse(anonymous);
+    TrashRecord purge = plain.keepingShared(policy.keepsShared());
+    switch (verdict.action) {
+      case GRACE:
+        return purge.inGraceUntil(plain.droppedAt().plus(context.settings.grace));
+      case DEFER:
+        return purge.inState(TrashRecord.State.DEFERRED);
+      case DELETE:
+        return purge.inState(TrashRecord.State.PURGING);
+      default:
+        return plain;
     }
   }
 
@@ -124,7 +167,8 @@ final class DropRecord {
     }
     List<TrashRecord> removals = others(other -> isOfThisDrop(other) && other.keepsItsFiles());
     TrashRecord old = record;
-    // A record of a purge stops an UNDROP of any other record of the table. Without it, none does.
+    // UNDROP refuses while any record says that the table is being purged. If this purge has no
+    // such record, another client may have undropped the table.
     boolean undisturbed =
         droppedByThisStatement && (old == null ? removals.isEmpty() : state.holds(old));
     List<TrashRecord> writes = new ArrayList<>();
@@ -138,16 +182,12 @@ final class DropRecord {
     return undisturbed;
   }
 
-  Map<String, String> namespaceProperties() {
-    return state.properties;
-  }
-
   /**
-   * Makes a table restorable again whose purge has deleted nothing, and whose record is its only
-   * one.
+   * Marks the record as deferred, so that UNDROP works again. Call it only if no file was deleted.
+   * It does nothing while another client is purging the table.
    */
   void defer() {
-    if (record != null && others(other -> isOfThisDrop(other) && other.isBeingPurged()).isEmpty()) {
+    if (others(other -> isOfThisDrop(other) && other.isBeingPurged()).isEmpty()) {
       trash.tryAmend(namespace, own(), TrashRecord::deferred);
     }
   }

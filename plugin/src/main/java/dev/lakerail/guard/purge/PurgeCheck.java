@@ -2,7 +2,7 @@ package dev.lakerail.guard.purge;
 
 import dev.lakerail.common.Parallel;
 import dev.lakerail.common.Text;
-import dev.lakerail.common.Time;
+import dev.lakerail.guard.context.GuardContext;
 import dev.lakerail.guard.files.FileSet;
 import dev.lakerail.guard.files.MetadataFiles;
 import dev.lakerail.guard.files.TableFiles;
@@ -13,110 +13,110 @@ import dev.lakerail.guard.references.Scan;
 import dev.lakerail.guard.references.ScanResult;
 import dev.lakerail.guard.references.ScannedTable;
 import dev.lakerail.guard.references.Scanner;
-import dev.lakerail.guard.rules.DeletionRules;
-import dev.lakerail.guard.rules.Facts;
-import dev.lakerail.guard.rules.Operation;
+import dev.lakerail.guard.rules.CheckResult;
+import dev.lakerail.guard.rules.CheckedFiles;
+import dev.lakerail.guard.rules.DropFacts;
+import dev.lakerail.guard.rules.DropRules;
 import dev.lakerail.guard.rules.Policy;
 import dev.lakerail.guard.rules.Scope;
-import dev.lakerail.guard.rules.Verdict;
+import dev.lakerail.guard.rules.TableFacts;
+import dev.lakerail.guard.trash.NamespaceState;
+import dev.lakerail.guard.trash.TrashListing;
+import dev.lakerail.names.Names;
 import dev.lakerail.service.LoadedTable;
-import java.util.Optional;
+import dev.lakerail.service.ScanFailure;
 import java.util.Set;
 import java.util.concurrent.Future;
-import java.util.function.Predicate;
 import org.apache.iceberg.TableMetadata;
 import org.apache.iceberg.io.FileIO;
 
-/** Gathers the facts about a live table's purge: its files, and who else references them. */
-public final class PurgeCheck {
-  private final Scanner scanner;
-  private final ReferenceCheck references;
-  private final OwnerCheck owners;
-  private final TableFiles tableFiles;
+/**
+ * Gathers the facts about a live table's purge: whose its folder is, its files, and who else
+ * references them.
+ */
+final class PurgeCheck {
+  private final GuardContext context;
   private final Policy policy;
-  private final Time time;
+  private final Target target;
+  private final ReferenceCheck references;
 
-  public PurgeCheck(
-      Scanner scanner,
-      ReferenceCheck references,
-      OwnerCheck owners,
-      TableFiles tableFiles,
-      Policy policy,
-      Time time) {
-    this.scanner = scanner;
-    this.references = references;
-    this.owners = owners;
-    this.tableFiles = tableFiles;
+  PurgeCheck(GuardContext context, Policy policy, Target target) {
+    this.context = context;
     this.policy = policy;
-    this.time = time;
+    this.target = target;
+    this.references = new ReferenceCheck(context);
   }
 
-  /** Reads what the rules need to decide, into the target's facts. */
-  void gather(Operation operation, Target target) {
+  /** {@code gone} has the ids of records that a real run would have swept by now. */
+  DropFacts gather(DropFacts known, Set<String> gone) {
     LoadedTable loaded = target.loaded;
-    if (loaded == null || operation == Operation.DROP) {
-      return;
+    if (loaded == null || !policy.purges()) {
+      return known;
     }
-    owners
-        .addNamespaces(target.facts)
-        .refusesCommits(owners.refusesEmptyCommit(target.table, target.uuid()));
-    Scope scope = DeletionRules.scope(operation, target.facts, policy, time.now());
-    boolean needed = DeletionRules.needsFiles(operation, target.facts, policy, time.now());
-    Future<Facts> markers = Parallel.start(() -> owners.addMarkers(target.facts, loaded.io()));
-    if (needed || policy.showsRows()) {
-      gatherFiles(target, loaded, scope);
-    }
-    Parallel.join(markers);
+    OwnerCheck owners = new OwnerCheck(context, new TrashListing(context));
+    TableFacts table = owners.tryEmptyCommit(owners.checkLocation(known.table), target.uuid());
+    Future<TableFacts> withMarkers = Parallel.start(() -> owners.checkMarkers(table, loaded.io()));
+    boolean needsScan =
+        DropRules.withoutScan(known.with(table, known.checked), policy, context.time.now())
+            .isEmpty();
+    CheckedFiles checked =
+        needsScan || policy.showsRows()
+            ? find(
+                loaded,
+                table.folder,
+                needsScan ? Scope.of(table, context.settings) : Scope.NONE,
+                gone)
+            : known.checked;
+    return known.with(Parallel.join(withMarkers), checked);
   }
 
-  private void gatherFiles(Target target, LoadedTable loaded, Scope scope) {
-    Future<FileSet> files = Parallel.start(() -> readFiles(loaded));
+  private CheckedFiles find(LoadedTable loaded, String folder, Scope scope, Set<String> gone) {
+    Future<FileSet> reading = Parallel.start(() -> readFiles(loaded));
     try {
       Scan scan =
-          scanner
+          new Scanner(context)
               .newQuickScan(scope, target.table)
               .knowing(ReferencedFolders.unread(target.table, loaded))
               .begin();
       // A purge that is deferred does not wait for its files, unless it has to show their counts.
-      if (!scan.hasFailed() || policy.showsRows()) {
-        await(files, target.facts);
+      if (scan.hasFailed() && !policy.showsRows()) {
+        return CheckedFiles.unknown(ScanFailure.describe(scan.finish().result().failures));
       }
-      if (scope != Scope.NONE) {
-        check(scan.finish().recent(), target, loaded.io(), other -> makesNoClaim(other, target));
+      FileSet files;
+      try {
+        files = Parallel.join(reading);
+      } catch (RuntimeException e) {
+        Parallel.checkCancelled();
+        return CheckedFiles.unknown("its own files can't be read (" + Text.clause(e) + ")");
       }
+      return new CheckedFiles(
+          files,
+          folder,
+          references.check(
+              scan.finish().recent(), folder, loaded.io(), other -> isTargetOrGone(other, gone)));
     } finally {
-      files.cancel(true);
+      reading.cancel(true);
     }
   }
 
   /** Checks again after a drop that another client had a hand in. No live table is excused now. */
-  void gatherAgain(Target target, FileIO storage) {
-    Scope scope = DeletionRules.scope(Operation.PURGE, target.facts, policy, time.now());
-    ScanResult scan =
-        scanner
-            .newQuickScan(scope == Scope.NONE ? Scope.NAMESPACE : scope, target.table)
-            .run()
-            .recent();
-    check(scan, target, storage, other -> false);
+  DropFacts gatherAgain(DropFacts known, FileIO storage) {
+    Scope scope = Scope.of(known.table, context.settings).atLeastNamespace();
+    ScanResult scan = new Scanner(context).newQuickScan(scope, target.table).run().recent();
+    CheckResult result = references.check(scan, known.table.folder, storage, other -> false);
+    // The namespace may have become protected during that scan.
+    return known
+        .with(known.table, known.checked.checkedBy(result))
+        .withNamespace(
+            NamespaceState.tryRead(context.service, Names.namespaceOf(target.table))
+                .map(state -> state.properties)
+                .orElse(null));
   }
 
-  /** Found before the drop, because under vending no token can read a table afterwards. */
-  Optional<Set<String>> externalFolders(Target target, LoadedTable loaded, Verdict verdict) {
-    return verdict.plan != null
-        ? Optional.of(verdict.plan.externalFolders())
-        : scanner.externalFolders(target.table, loaded);
-  }
-
-  private void check(
-      ScanResult scan, Target target, FileIO storage, Predicate<ScannedTable> isItself) {
-    target.facts.check(references.check(scan, target.facts.folder(), storage, isItself));
-  }
-
-  /** Whether a scanned table is the target itself, or would be gone before a real run's check. */
-  private static boolean makesNoClaim(ScannedTable other, Target target) {
+  private boolean isTargetOrGone(ScannedTable other, Set<String> gone) {
     return other.record == null
         ? other.table.equals(target.table) && other.uuid.equals(target.uuid())
-        : target.owns(other.record) || target.sweptForRoom.contains(other.record.id());
+        : target.owns(other.record) || gone.contains(other.record.id());
   }
 
   /** The metadata file, not the service's rendering of it, says what there is to delete. */
@@ -124,15 +124,6 @@ public final class PurgeCheck {
     TableMetadata stored =
         MetadataFiles.metadata(loaded.io(), loaded.metadata().metadataFileLocation())
             .orElse(loaded.metadata());
-    return tableFiles.toPurge(stored, loaded.io());
-  }
-
-  private static void await(Future<FileSet> files, Facts facts) {
-    try {
-      facts.files(Parallel.join(files));
-    } catch (RuntimeException e) {
-      Parallel.checkCancelled();
-      facts.whyFilesUnknown("its own files can't be read (" + Text.clause(e) + ")");
-    }
+    return new TableFiles(context).toPurge(stored, loaded.io());
   }
 }

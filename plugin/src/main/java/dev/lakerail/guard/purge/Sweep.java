@@ -1,19 +1,18 @@
 package dev.lakerail.guard.purge;
 
 import dev.lakerail.common.Parallel;
-import dev.lakerail.common.Progress;
 import dev.lakerail.common.Text;
+import dev.lakerail.guard.context.GuardContext;
+import dev.lakerail.guard.references.OwnerCheck;
+import dev.lakerail.guard.references.ReferenceCheck;
 import dev.lakerail.guard.references.Scan;
 import dev.lakerail.guard.references.Scanner;
-import dev.lakerail.guard.rules.FileRow;
-import dev.lakerail.guard.rules.Plan;
 import dev.lakerail.guard.rules.Policy;
 import dev.lakerail.guard.rules.Scope;
-import dev.lakerail.guard.rules.Verdict;
 import dev.lakerail.guard.trash.NamespaceState;
 import dev.lakerail.guard.trash.Trash;
+import dev.lakerail.guard.trash.TrashListing;
 import dev.lakerail.guard.trash.TrashRecord;
-import dev.lakerail.names.Names;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.HashMap;
@@ -27,54 +26,38 @@ import java.util.function.Function;
 import java.util.function.Predicate;
 import java.util.function.UnaryOperator;
 import java.util.stream.Collectors;
-import org.apache.iceberg.io.FileIO;
-import org.apache.iceberg.relocated.com.google.common.collect.Collections2;
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
+import org.apache.iceberg.relocated.com.google.common.collect.Maps;
+import org.apache.iceberg.relocated.com.google.common.collect.Sets;
 
 /**
  * One run that purges tables in the trash. Its steps are numbered as in {@link DropCommand},
  * without step 5, since these tables are dropped already.
  */
 public final class Sweep {
-  private static final Logger LOG = LoggerFactory.getLogger(Sweep.class);
   private static final int TABLES_AT_ONCE = 8;
 
-  private final SweepCheck check;
-  private final Scanner scanner;
-  private final Trash trash;
-  private final Trash trashWithoutWaits;
-  private final FileIO storage;
-  private final Names names;
-  private final Policy policy;
-  private final Progress.Factory progress;
-  private final String id = TrashRecord.randomId();
-  private final List<SweepEntry> entries = new ArrayList<>();
+  public final List<SweepEntry> entries = new ArrayList<>();
 
-  /** {@code trash} keeps to the read share, which a cancelled sweep must not wait for. */
-  public Sweep(
-      SweepCheck check,
-      Scanner scanner,
-      Trash trash,
-      Trash trashWithoutWaits,
-      FileIO storage,
-      Names names,
-      Policy policy,
-      Progress.Factory progress) {
-    this.progress = progress;
-    this.check = check;
-    this.scanner = scanner;
-    this.trash = trash;
-    this.trashWithoutWaits = trashWithoutWaits;
-    this.storage = storage;
-    this.names = names;
+  private final String id = TrashRecord.randomId();
+  private final GuardContext context;
+  private final Policy policy;
+  private final OwnerCheck owners;
+  private final ReferenceCheck references;
+  private final Trash trash;
+
+  public Sweep(GuardContext context, Policy policy, TrashListing namespaces) {
+    this.context = context;
     this.policy = policy;
+    this.owners = new OwnerCheck(context, namespaces);
+    this.references = new ReferenceCheck(context);
+    this.trash = new Trash(context, context.metered);
   }
 
-  public void run(Collection<NamespaceState> namespaces, Predicate<TrashRecord> selected) {
+  public Sweep run(Collection<NamespaceState> namespaces, Predicate<TrashRecord> selected) {
     try {
       mark(namespaces, selected);
       purge(scanScopes());
+      return this;
     } finally {
       release();
     }
@@ -85,57 +68,69 @@ public final class Sweep {
    * out.
    */
   public void mark(Collection<NamespaceState> namespaces, Predicate<TrashRecord> selected) {
-    namespaces.forEach(
-        state ->
-            state.matching(selected).forEach(record -> entries.add(check.newEntry(record, state))));
-    forEachOpen("reading dropped tables", check::load);
+    for (NamespaceState state : namespaces) {
+      state
+          .matching(selected)
+          .forEach(record -> entries.add(new SweepEntry(context, policy, record, state)));
+    }
+    forEachOpen("reading dropped tables", entry -> entry.load(owners));
     amendRecords(record -> record.markedBy(id));
   }
 
   private Function<String, Scan> scanScopes() {
-    if (open().stream().anyMatch(entry -> check.scope(entry) == Scope.CATALOG)) {
+    Scanner scanner = new Scanner(context);
+    if (open().stream().anyMatch(entry -> entry.scope() == Scope.CATALOG)) {
       Scan scan = scanner.newScan(null, Scan.Purpose.FULL).run();
       return namespace -> scan;
     }
-    Map<String, Scan> scans = new HashMap<>();
-    byNamespace(open())
-        .keySet()
-        .forEach(
-            namespace -> scans.put(namespace, scanner.newScan(namespace, Scan.Purpose.FULL).run()));
+    Map<String, Scan> scans =
+        Maps.toMap(
+            byNamespace(open()).keySet(),
+            namespace -> scanner.newScan(namespace, Scan.Purpose.FULL).run());
     return namespace -> Objects.requireNonNull(scans.get(namespace));
   }
 
   /** Steps 2 to 6. Each namespace's scan must have begun after {@link #mark}. */
   public void purge(Function<String, Scan> scans) {
     // 2. Gather other tables' references.
-    open().forEach(entry -> check.gather(entry, scans.apply(entry.record.namespace())));
-    // 3. Decide. A dry run ends here.
-    check.decide(entries);
-    if (policy.isDryRun()) {
-      forEachOpen("listing dropped tables", this::findUnreferencedFiles);
-      return;
-    }
+    open().forEach(entry -> entry.gather(scans.apply(entry.record.namespace()), references));
+
+    // 3. Decide.
+    decide();
+
     // 4. Record the purges. Confirm the records and the protection.
     amendRecords(
         record -> record.isMarkedBy(id) ? record.purgedBy(id, policy.keepsShared()) : record);
-    check.decide(entries);
-    SweepCheck.linkOwners(open());
-    // 6. Delete.
-    Set<String> going = SweepCheck.idsOf(open());
+    Map<String, SweepEntry> going = decide();
+    going.values().forEach(entry -> entry.linkBorrowers(going));
+
+    // 6. Delete. That can take minutes, so each table is first held against what has changed.
+    Set<String> stillGoing = Sets.newConcurrentHashSet(going.keySet());
     forEachOpen(
         "purging dropped tables",
-        entry -> delete(entry, scans.apply(entry.record.namespace()), going));
+        entry -> {
+          entry.checkMarkers(owners);
+          entry.gather(scans.apply(entry.record.namespace()), references);
+          entry.decide(stillGoing);
+          if (entry.isOpen()) {
+            entry.delete();
+          } else {
+            stillGoing.remove(entry.record.id());
+          }
+        });
   }
 
-  /** Step 7, however the others ended: clears the records, or makes the tables restorable again. */
-  public void release() {
-    if (!policy.isDryRun()) {
-      Trash records = Thread.currentThread().isInterrupted() ? trashWithoutWaits : trash;
-      Parallel.evenIfCancelled(
-          () ->
-              byNamespace(entries)
-                  .forEach((namespace, group) -> release(records, namespace, group)));
-    }
+  /**
+   * Tables that are swept together don't block each other, so one refusal can lead to others.
+   * Returns those that go.
+   */
+  private Map<String, SweepEntry> decide() {
+    Map<String, SweepEntry> going = new HashMap<>();
+    open().forEach(entry -> going.put(entry.record.id(), entry));
+    do {
+      going.values().forEach(entry -> entry.decide(going.keySet()));
+    } while (going.values().removeIf(entry -> !entry.isOpen()));
+    return going;
   }
 
   /** A record that another client has changed or removed meanwhile drops out of the sweep. */
@@ -151,124 +146,79 @@ public final class Sweep {
       String namespace, List<SweepEntry> group, UnaryOperator<TrashRecord> change) {
     group.forEach(entry -> entry.marked = true);
     try {
-      trash.amend(namespace, recordsOf(group), change);
+      trash.amend(namespace, records(group, entry -> true), change);
       NamespaceState after = trash.read(namespace);
-      for (SweepEntry entry : group) {
-        entry.facts.namespace(after.properties);
-        TrashRecord stored = after.current(entry.record).orElse(null);
-        if (stored == null
-            || !stored.isMarkedBy(id)
-            || !stored.isUnchangedSince(entry.record)
-            || !change.apply(stored).value().equals(stored.value())) {
-          entry.verdict =
-              Verdict.of(Verdict.Action.DEFER, "another client has changed its record", null);
-          entry.takenByOther = true;
-        } else {
-          entry.record = stored;
-        }
-      }
+      Predicate<TrashRecord> isAsWritten =
+          now -> now.isMarkedBy(id) && change.apply(now).value().equals(now.value());
+      group.forEach(entry -> entry.confirm(after, isAsWritten));
     } catch (RuntimeException e) {
       Parallel.checkCancelled();
       String why = "its record can't be updated (" + Text.clause(e) + ")";
-      group.forEach(entry -> entry.verdict = Verdict.of(Verdict.Action.DEFER, why, null));
+      group.forEach(entry -> entry.defer(why));
     }
   }
 
-  private static List<TrashRecord> recordsOf(Collection<SweepEntry> group) {
-    return group.stream().map(entry -> entry.record).collect(Collectors.toList());
-  }
-
-  private void forEachOpen(String activity, Consumer<SweepEntry> action) {
-    List<SweepEntry> open = open();
-    Parallel.forEach(open, TABLES_AT_ONCE, progress.start(activity, open.size()), action);
-  }
-
-  private void delete(SweepEntry entry, Scan scan, Set<String> going) {
-    check.confirm(entry, scan, going);
-    if (!entry.isOpen()) {
-      going.remove(entry.record.id());
-      return;
-    }
-    Deletion deletion = new Deletion(planOf(entry), progress, storage);
-    entry.deletion = deletion;
-    deletion.run();
-    if (deletion.isComplete()) {
-      findUnreferencedFiles(entry);
+  /** Step 7, however the others ended: clears the records, or makes the tables restorable again. */
+  public void release() {
+    // A cancelled sweep must not wait for the read share.
+    Trash quick = Thread.currentThread().isInterrupted() ? new Trash(context) : trash;
+    if (!policy.isDryRun()) {
+      Parallel.evenIfCancelled(
+          () ->
+              byNamespace(entries).forEach((namespace, group) -> release(quick, namespace, group)));
     }
   }
 
-  private void findUnreferencedFiles(SweepEntry entry) {
-    entry.unreferencedFiles = UnreferencedFiles.find(planOf(entry), storage);
-  }
-
-  private static Plan planOf(SweepEntry entry) {
-    return Objects.requireNonNull(Objects.requireNonNull(entry.verdict).plan);
-  }
-
-  private void release(Trash records, String namespace, List<SweepEntry> group) {
-    records.tryUpdate(
-        namespace, List.of(), recordsOf(Collections2.filter(group, SweepEntry::isCleared)));
-    records.tryAmend(
+  private void release(Trash quick, String namespace, List<SweepEntry> group) {
+    quick.tryUpdate(namespace, List.of(), records(group, SweepEntry::isCleared));
+    quick.tryAmend(
         namespace,
-        recordsOf(Collections2.filter(group, SweepEntry::shouldRestoreRecord)),
+        records(group, SweepEntry::shouldRestoreRecord),
         record -> record.releasedBy(id));
-    group.forEach(this::log);
+    group.forEach(entry -> entry.log(trash.auditLine("sweep", entry.record)));
   }
 
-  private void log(SweepEntry entry) {
-    entry.log(trash.auditLine("sweep", entry.record), names);
-    entry.problem(names).ifPresent(problem -> LOG.warn("{}", problem.getMessage()));
-    if (entry.isCleared()) {
-      FileRow.describeKept(entry.rows())
-          .ifPresent(
-              kept ->
-                  LOG.warn(
-                      "Cleared dropped table {}, and kept: {}.", entry.record.nameIn(names), kept));
-    }
-  }
-
-  public List<SweepEntry> entries() {
-    return entries;
-  }
-
-  /** The records that are gone, or in a dry run would be. */
+  /** The ids of the records that are gone, or in a dry run would be. */
   Set<String> clearedIds() {
-    return entries.stream()
-        .filter(entry -> entry.isCleared() || (policy.isDryRun() && entry.isOpen()))
-        .map(entry -> entry.record.id())
+    return records(entries, entry -> entry.isCleared() || (policy.isDryRun() && entry.isOpen()))
+        .stream()
+        .map(TrashRecord::id)
         .collect(Collectors.toSet());
   }
 
   /**
-   * Throws the problem of the first such entry, with the others attached. A dry run never throws.
+   * Table, id, and then the columns of a {@link FileRow}. Unless this is a dry run, it throws the
+   * problem of the first entry that {@code fails}, with the others attached.
    */
-  public void throwProblemsOf(Predicate<SweepEntry> which) {
+  public List<List<Object>> rows(Predicate<SweepEntry> fails) {
     List<RuntimeException> problems =
         entries.stream()
-            .filter(which)
-            .flatMap(entry -> entry.problem(names).stream())
+            .filter(fails)
+            .flatMap(entry -> entry.problem().stream())
             .collect(Collectors.toList());
     if (!policy.isDryRun() && !problems.isEmpty()) {
       problems.stream().skip(1).forEach(problems.get(0)::addSuppressed);
       throw problems.get(0);
     }
-  }
-
-  /** Table, id, and then the columns of a {@link FileRow}. */
-  public List<List<Object>> rows() {
     List<List<Object>> rows = new ArrayList<>();
     for (SweepEntry entry : entries) {
-      entry
-          .rows()
-          .forEach(
-              row ->
-                  rows.add(row.valuesAfter(names.table(entry.record.table()), entry.record.id())));
+      String name = context.names.table(entry.record.table());
+      entry.rows().forEach(row -> rows.add(row.valuesAfter(name, entry.record.id())));
     }
     return rows;
   }
 
+  private void forEachOpen(String activity, Consumer<SweepEntry> action) {
+    List<SweepEntry> open = open();
+    Parallel.forEach(open, TABLES_AT_ONCE, context.progress.start(activity, open.size()), action);
+  }
+
   private List<SweepEntry> open() {
-    return SweepCheck.open(entries);
+    return entries.stream().filter(SweepEntry::isOpen).collect(Collectors.toList());
+  }
+
+  private static List<TrashRecord> records(List<SweepEntry> some, Predicate<SweepEntry> chosen) {
+    return some.stream().filter(chosen).map(entry -> entry.record).collect(Collectors.toList());
   }
 
   private static Map<String, List<SweepEntry>> byNamespace(List<SweepEntry> some) {

@@ -1,49 +1,198 @@
 package dev.lakerail.guard.purge;
 
 import dev.lakerail.common.ErrorCode;
+import dev.lakerail.common.Parallel;
+import dev.lakerail.common.Text;
 import dev.lakerail.guard.context.AuditLog;
+import dev.lakerail.guard.context.GuardContext;
+import dev.lakerail.guard.files.MetadataFiles;
+import dev.lakerail.guard.files.StoragePaths;
+import dev.lakerail.guard.files.TableFiles;
+import dev.lakerail.guard.references.OwnerCheck;
+import dev.lakerail.guard.references.ReferenceCheck;
+import dev.lakerail.guard.references.Scan;
 import dev.lakerail.guard.references.ScanResult;
+import dev.lakerail.guard.references.ScannedTable;
 import dev.lakerail.guard.rules.CheckResult;
-import dev.lakerail.guard.rules.Facts;
+import dev.lakerail.guard.rules.CheckedFiles;
+import dev.lakerail.guard.rules.Claim;
 import dev.lakerail.guard.rules.FileRow;
-import dev.lakerail.guard.rules.RecordFacts;
+import dev.lakerail.guard.rules.Plan;
+import dev.lakerail.guard.rules.Policy;
+import dev.lakerail.guard.rules.Scope;
+import dev.lakerail.guard.rules.SweepFacts;
+import dev.lakerail.guard.rules.SweepRules;
+import dev.lakerail.guard.rules.TableFacts;
 import dev.lakerail.guard.rules.Verdict;
+import dev.lakerail.guard.trash.NamespaceState;
 import dev.lakerail.guard.trash.TrashRecord;
-import dev.lakerail.names.Names;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
+import java.util.Set;
+import java.util.function.Predicate;
+import java.util.stream.Stream;
+import org.apache.iceberg.TableMetadata;
+import org.apache.iceberg.io.FileIO;
+import org.apache.iceberg.relocated.com.google.common.collect.Lists;
 import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /** One trash record on its way through a sweep. */
 public final class SweepEntry {
+  private static final Logger LOG = LoggerFactory.getLogger(SweepEntry.class);
+
   /** The record as this sweep last read it. */
   public TrashRecord record;
 
-  final Facts facts;
-  final RecordFacts recordFacts;
+  private final GuardContext context;
+  private final Policy policy;
+  private TableFacts table;
+  private SweepFacts.Metadata metadata = SweepFacts.Metadata.UNREAD;
+  private CheckedFiles checked = CheckedFiles.NOT_READ;
 
   /** Whether the sweep has tried to mark it. After a failed request, the mark may be stored. */
   boolean marked;
 
   /** Null until something has been decided. */
-  @Nullable Verdict verdict;
+  private @Nullable Verdict verdict;
 
-  boolean takenByOther;
-  @Nullable CheckResult check;
-  @Nullable ScanResult checkedAgainst;
-  @Nullable Deletion deletion;
-  List<FileRow> unreferencedFiles = List.of();
+  private boolean takenByOther;
+
+  /** The reference check, with the claims of the tables that are swept together with this one. */
+  private CheckResult check = CheckResult.incomplete("the other tables were not scanned");
+
+  private @Nullable ScanResult checkedAgainst;
+  private @Nullable Deletion deletion;
+  private List<FileRow> unreferencedFiles = List.of();
 
   /** The entries of this sweep whose purge takes files that this one's table reads. */
-  final List<SweepEntry> owners = new ArrayList<>();
+  private final List<SweepEntry> owners = new ArrayList<>();
 
-  SweepEntry(TrashRecord record, Facts facts) {
-
+  SweepEntry(GuardContext context, Policy policy, TrashRecord record, NamespaceState namespace) {
+    this.context = context;
+    this.policy = policy;
     this.record = record;
-    this.recordFacts = new RecordFacts(record.id(), record.droppedAt(), record.keepsShared());
-    this.facts = facts.folder(record.folder()).record(recordFacts);
+    this.table = OwnerCheck.factsOf(context, record.table(), namespace).withFolder(record.folder());
+  }
+
+  /** Holds the record against the metadata file that it names, and reads that table's files. */
+  void load(OwnerCheck ownerCheck) {
+    // No token is vended for a dropped table.
+    FileIO io = context.service.callerStorage();
+    try {
+      TableMetadata stored = MetadataFiles.metadata(io, record.metadataLocation()).orElse(null);
+      if (stored == null) {
+        metadata = SweepFacts.Metadata.MISSING;
+      } else if (!record.uuid().equals(stored.uuid())
+          || !record.folder().equals(StoragePaths.folder(stored.location()))) {
+        metadata = SweepFacts.Metadata.OF_ANOTHER_TABLE;
+      } else {
+        metadata = SweepFacts.Metadata.MATCHING;
+        table = ownerCheck.checkMarkers(ownerCheck.checkLocation(table.withMetadata(stored)), io);
+        if (SweepRules.withoutScan(facts(), checked, policy).isEmpty()) {
+          checked =
+              new CheckedFiles(new TableFiles(context).toPurge(stored, io), record.folder(), check);
+        }
+      }
+    } catch (RuntimeException e) {
+      Parallel.checkCancelled();
+      metadata = SweepFacts.Metadata.UNREAD;
+      checked =
+          CheckedFiles.unknown(
+              "its files can't be read with the caller's own storage access ("
+                  + Text.clause(e)
+                  + ")");
+    }
+    verdict = SweepRules.withoutScan(facts(), checked, policy).orElse(null);
+  }
+
+  Scope scope() {
+    return Scope.ofSweep(table, context.settings);
+  }
+
+  /** Finds out who references its files, unless nothing has changed since it last did. */
+  void gather(Scan scan, ReferenceCheck references) {
+    if (!scan.latest().equals(checkedAgainst)) {
+      check =
+          scan.checkLatest(
+              latest -> {
+                checkedAgainst = latest;
+                return references.check(
+                    latest, record.folder(), context.service.callerStorage(), this::isItself);
+              });
+    }
+  }
+
+  private boolean isItself(ScannedTable other) {
+    return other.record != null
+        && other.record.id().equals(record.id())
+        && other.table.equals(record.table());
+  }
+
+  void checkMarkers(OwnerCheck ownerCheck) {
+    table = ownerCheck.checkMarkers(table, context.service.callerStorage());
+  }
+
+  /**
+   * Takes the namespace as it is after this sweep has written to it, and the record if it is still
+   * this sweep's.
+   */
+  void confirm(NamespaceState namespace, Predicate<TrashRecord> isAsWritten) {
+    table = table.withNamespace(namespace.properties);
+    Optional<TrashRecord> stored =
+        namespace.current(record).filter(now -> now.isUnchangedSince(record)).filter(isAsWritten);
+    takenByOther = stored.isEmpty();
+    stored.ifPresentOrElse(
+        now -> record = now, () -> defer("another client has changed its record"));
+  }
+
+  void defer(String why) {
+    verdict = Verdict.of(Verdict.Action.DEFER, why, null);
+  }
+
+  /** The tables that are {@code going} too, by their records' ids, make no claim. */
+  void decide(Set<String> going) {
+    List<Claim> claims = new ArrayList<>(check.claims);
+    claims.removeIf(claim -> claim.recordId != null && going.contains(claim.recordId));
+    checked = checked.checkedBy(check.withClaims(claims));
+    verdict = SweepRules.decide(facts(), checked, policy, context.time.now());
+  }
+
+  private SweepFacts facts() {
+    ScanResult scan = checkedAgainst;
+    return new SweepFacts(
+        table,
+        record.id(),
+        record.droppedAt(),
+        record.keepsShared(),
+        metadata,
+        scan == null
+            ? List.of()
+            : Lists.transform(scan.liveWithUuid(record.uuid()), live -> live.table),
+        scan == null ? List.of() : scan.unloadable);
+  }
+
+  /** Notes which of the tables that go with it will lose files through its purge. */
+  void linkBorrowers(Map<String, SweepEntry> going) {
+    check.claims.stream()
+        .flatMap(claim -> Stream.ofNullable(going.get(claim.recordId)))
+        .forEach(borrower -> borrower.owners.add(this));
+  }
+
+  /** Deletes its files, but not in a dry run, and finds those that it leaves. */
+  void delete() {
+    Plan plan = Objects.requireNonNull(Objects.requireNonNull(verdict).plan);
+    if (!policy.isDryRun()) {
+      deletion = new Deletion(plan, context.progress, context.service.callerStorage());
+      deletion.run();
+    }
+    if (failedDeletion().isEmpty()) {
+      unreferencedFiles = UnreferencedFiles.find(plan, context.service.callerStorage());
+    }
   }
 
   /** Whether nothing stands against deleting its files so far. */
@@ -88,8 +237,8 @@ public final class SweepEntry {
   }
 
   /** Why the table is still in the trash, if it is. */
-  public Optional<RuntimeException> problem(Names names) {
-    String drop = record.nameIn(names);
+  public Optional<RuntimeException> problem() {
+    String drop = record.nameIn(context.names);
     if (deletion != null && !deletion.isComplete()) {
       return Optional.of(
           ErrorCode.PURGE_INCOMPLETE.exception(
@@ -108,14 +257,26 @@ public final class SweepEntry {
         .map(Verdict::refusal);
   }
 
-  /** Writes its audit line. */
-  void log(AuditLog.Line line, Names names) {
+  /** Writes its audit line, and warns of what is left. */
+  void log(AuditLog.Line line) {
     if (deletion != null) {
       deletion.count(line);
     }
-    problem(names).ifPresent(problem -> line.reason(problem.getMessage()));
+    problem()
+        .ifPresent(
+            problem -> {
+              line.reason(problem.getMessage());
+              LOG.warn("{}", problem.getMessage());
+            });
     if (isCleared()) {
       line.write(deletion == null ? "forgotten" : "purged");
+      FileRow.describeKept(rows())
+          .ifPresent(
+              kept ->
+                  LOG.warn(
+                      "Cleared dropped table {}, and kept: {}.",
+                      record.nameIn(context.names),
+                      kept));
     } else if (deletion != null) {
       line.write("half purged");
     } else if (isOpen()) {

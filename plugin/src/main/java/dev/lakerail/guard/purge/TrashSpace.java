@@ -1,80 +1,82 @@
 package dev.lakerail.guard.purge;
 
-import dev.lakerail.common.Time;
+import dev.lakerail.guard.context.GuardContext;
 import dev.lakerail.guard.references.SharedState;
-import dev.lakerail.guard.rules.DeletionRules;
-import dev.lakerail.guard.rules.Operation;
+import dev.lakerail.guard.rules.DropFacts;
+import dev.lakerail.guard.rules.DropRules;
 import dev.lakerail.guard.rules.Policy;
 import dev.lakerail.guard.rules.Verdict;
 import dev.lakerail.guard.trash.NamespaceState;
 import dev.lakerail.guard.trash.Trash;
-import dev.lakerail.guard.trash.TrashRecord;
+import dev.lakerail.guard.trash.TrashListing;
 import java.time.Instant;
-import java.util.ArrayList;
+import java.util.HashSet;
 import java.util.List;
-import java.util.Optional;
 import java.util.Set;
-import java.util.function.Supplier;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** Makes room in a trash that is full of pending purges, by sweeping those that are due. */
-public final class TrashSpace {
+/**
+ * Finds room for a drop's record. If the trash is full of pending purges, a PURGE sweeps those that
+ * are due.
+ */
+final class TrashSpace {
   private static final Logger LOG = LoggerFactory.getLogger(TrashSpace.class);
 
-  private final Trash trash;
-  private final Supplier<Sweep> newSweep;
-  private final SharedState.Recent<Boolean> fruitlessSweeps;
-  private final Policy policy;
-  private final Time time;
+  /** In a dry run, the ids of the records that a real run would first sweep out of a full trash. */
+  final Set<String> wouldBeSwept = new HashSet<>();
 
-  /** For a dry run, {@code newSweep} gives dry runs too. */
-  public TrashSpace(
-      Trash trash,
-      Supplier<Sweep> newSweep,
-      SharedState.Recent<Boolean> fruitlessSweeps,
-      Policy policy,
-      Time time) {
-    this.trash = trash;
-    this.newSweep = newSweep;
-    this.fruitlessSweeps = fruitlessSweeps;
+  private final GuardContext context;
+  private final Policy policy;
+
+  TrashSpace(GuardContext context, Policy policy) {
+    this.context = context;
     this.policy = policy;
-    this.time = time;
   }
 
-  /** Returns why the drop can have no record, if there is still no room. */
-  Optional<String> makeRoom(Target target) {
+  /** Returns the target's facts, which say so if there is still no room. */
+  DropFacts makeRoom(Target target) {
+    DropFacts facts = target.facts();
     NamespaceState state = target.namespace;
+    Trash trash = new Trash(context);
     if (state == null
-        || policy.settings.scratch.matches(target.table)
+        || context.settings.scratch.matches(target.table)
         || trash.hasRoom(state.records)) {
-      return Optional.empty();
+      return facts;
     }
-    List<TrashRecord> left = new ArrayList<>(state.records);
-    Instant now = time.now();
-    boolean mayDrop =
-        !DeletionRules.decide(Operation.DROP, target.facts, policy, now).is(Verdict.Action.REFUSE);
-    if (mayDrop
-        && fruitlessSweeps.get(state.name, now).isEmpty()
-        && left.stream().anyMatch(record -> record.isDue(now))) {
-      LOG.info(
-          "The trash of namespace {} is full of pending purges; sweeping those that are due.",
-          state.name);
-      Sweep sweep = newSweep.get();
-      sweep.run(List.of(state), record -> record.isDue(now));
-      Set<String> cleared = sweep.clearedIds();
-      if (!left.removeIf(record -> cleared.contains(record.id())) && !policy.isDryRun()) {
-        fruitlessSweeps.put(state.name, true, now);
-      }
-      if (policy.isDryRun()) {
-        target.sweptForRoom.addAll(cleared);
-      }
-    }
-    return trash.hasRoom(left)
-        ? Optional.empty()
-        : Optional.of(
+    // A plain DROP never deletes a file.
+    boolean maySweep =
+        policy.purges()
+            && !DropRules.decide(facts, Policy.ofPlainDrop(context.settings), context.time.now())
+                .is(Verdict.Action.REFUSE);
+    Set<String> cleared = maySweep ? sweep(state) : Set.of();
+    return trash.hasRoom(state.matching(record -> !cleared.contains(record.id())))
+        ? facts
+        : facts.withoutRecord(
             "the trash is full of pending purges (lakerail.trash.limit="
-                + policy.settings.trashLimit
+                + context.settings.trashLimit
                 + "), which PURGE DROPPED TABLES finishes when they are due");
+  }
+
+  private Set<String> sweep(NamespaceState state) {
+    Instant now = context.time.now();
+    SharedState.Recent<Boolean> fruitless = SharedState.of(context.service).fruitlessSweeps;
+    if (fruitless.get(state.name, now).isPresent()
+        || state.matching(record -> record.isDue(now)).isEmpty()) {
+      return Set.of();
+    }
+    LOG.info(
+        "The trash of namespace {} is full of pending purges; sweeping those that are due.",
+        state.name);
+    Set<String> cleared =
+        new Sweep(context, policy.withoutKeepShared(), new TrashListing(context))
+            .run(List.of(state), record -> record.isDue(now))
+            .clearedIds();
+    if (policy.isDryRun()) {
+      wouldBeSwept.addAll(cleared);
+    } else if (cleared.isEmpty()) {
+      fruitless.put(state.name, true, now);
+    }
+    return cleared;
   }
 }

@@ -6,8 +6,8 @@ import dev.lakerail.common.Text;
 import dev.lakerail.guard.context.GuardContext;
 import dev.lakerail.guard.files.RegistrationMarker;
 import dev.lakerail.guard.files.StoragePaths;
-import dev.lakerail.guard.rules.Facts;
 import dev.lakerail.guard.rules.Ownership;
+import dev.lakerail.guard.rules.TableFacts;
 import dev.lakerail.guard.trash.NamespaceState;
 import dev.lakerail.guard.trash.Trash;
 import dev.lakerail.guard.trash.TrashListing;
@@ -23,8 +23,6 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.function.Predicate;
 import java.util.function.Supplier;
-import java.util.stream.Collectors;
-import java.util.stream.Stream;
 import org.apache.iceberg.HasTableOperations;
 import org.apache.iceberg.Table;
 import org.apache.iceberg.TableMetadata;
@@ -76,18 +74,16 @@ public final class Registration {
   /** For a table that an UNDROP has brought back, given the namespace of its record. */
   public void markIfForeign(TableIdentifier table, LoadedTable loaded, NamespaceState known) {
     String folder = StoragePaths.folder(loaded.metadata().location());
-    if (!Ownership.isUnderAny(folder, foldersOf(List.of(known)))) {
+    if (known.folder == null || !Ownership.isUnderAny(folder, List.of(known.folder))) {
       markIfForeign(table, loaded, readWidely(table, folder));
     }
   }
 
   private void markIfForeign(
       TableIdentifier table, LoadedTable loaded, List<NamespaceState> namespaces) {
-    Facts facts =
-        new Facts(table, context.names, context.service.warehouse())
-            .metadata(loaded.metadata())
-            .namespaceFolders(foldersOf(namespaces));
-    if (Ownership.isUnderAny(facts.folder(), foldersOf(namespaces))) {
+    TableFacts known = OwnerCheck.factsOf(context, table, null).withMetadata(loaded.metadata());
+    TableFacts facts = OwnerCheck.locate(known, namespaces);
+    if (facts.equals(known)) {
       return;
     }
     String name = context.names.table(table);
@@ -99,7 +95,7 @@ public final class Registration {
                     ErrorCode.NOT_OWN_FOLDER.message(
                         "Registered %s, but this catalog will delete none of its files: %s.",
                         name, why)));
-    String marker = RegistrationMarker.path(facts.folder(), context.service.catalogId(), table);
+    String marker = RegistrationMarker.path(facts.folder, context.service.catalogId(), table);
     try {
       RegistrationMarker.write(
           loaded.io(), marker, "table " + table + " of " + context.service.warehouse());
@@ -176,11 +172,5 @@ public final class Registration {
       }
     }
     return states;
-  }
-
-  private static List<String> foldersOf(List<NamespaceState> namespaces) {
-    return namespaces.stream()
-        .flatMap(state -> Stream.ofNullable(state.folder))
-        .collect(Collectors.toList());
   }
 }

@@ -29,12 +29,12 @@ public final class LostRefs {
     return lost;
   }
 
-  static Optional<String> objection(Facts facts) {
-    return Optional.ofNullable(facts.tableProperties.get(PROPERTY))
+  static Optional<String> objection(TableFacts table) {
+    return Optional.ofNullable(table.properties.get(PROPERTY))
         .map(
             file ->
                 "an expiry has removed a tag or branch that was made as it committed. "
-                    + wayBack(facts.names, facts.table, file));
+                    + wayBack(table.catalog.names, table.id, file));
   }
 
   public static String wayBack(Names names, TableIdentifier table, String metadataFile) {

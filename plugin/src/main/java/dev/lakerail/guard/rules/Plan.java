@@ -10,7 +10,6 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
-import java.util.Optional;
 import java.util.Set;
 import java.util.stream.Collectors;
 
@@ -94,12 +93,17 @@ public final class Plan {
             .collect(Collectors.toList()));
   }
 
-  /** The name and id of a dropped table that reads some of the files, if there is one. */
-  Optional<String> droppedSharer() {
+  /** A sentence on a dropped table that reads some of the files. Empty if there is none. */
+  String adviceOnDroppedSharer() {
     return sharers.keySet().stream()
         .filter(claim -> claim.recordId != null)
-        .map(claim -> claim.owner)
-        .findFirst();
+        .findFirst()
+        .map(
+            claim ->
+                " If the dropped table need not come back, first run PURGE DROPPED TABLE "
+                    + claim.owner
+                    + " KEEP SHARED.")
+        .orElse("");
   }
 
   public long deletableCount() {

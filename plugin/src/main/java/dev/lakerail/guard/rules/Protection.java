@@ -22,9 +22,10 @@ public final class Protection {
   private Protection() {}
 
   /** The refusal to drop a table, if it is protected or may be. */
-  static Optional<Verdict> againstDrop(Facts facts, Policy policy) {
-    String name = facts.name();
-    Optional<String> own = keyUnless(PROTECTED, "false", facts.tableProperties);
+  static Optional<Verdict> againstDrop(TableFacts table, Policy policy) {
+    String name = table.name();
+    String namespace = table.catalog.names.namespace(Names.namespaceOf(table.id));
+    Optional<String> own = keyUnless(PROTECTED, "false", table.properties);
     if (own.isPresent()) {
       String key = own.get();
       return refusal(
@@ -32,14 +33,14 @@ public final class Protection {
           "it has the property " + key,
           "run ALTER TABLE " + name + " UNSET TBLPROPERTIES (" + Names.literal(key) + ")");
     }
-    Optional<String> glob = policy.settings.protect.matchInAnyCase(facts.table);
+    Optional<String> glob = policy.settings.protect.matchInAnyCase(table.id);
     if (glob.isPresent()) {
       return refusal(
           name,
           "it matches " + glob.get() + " in lakerail.protect",
           "take it out of that catalog property");
     }
-    if (facts.namespaceProperties == null) {
+    if (table.namespace == null) {
       return Optional.of(
           Verdict.refuse(
               ErrorCode.PROTECTED,
@@ -47,9 +48,9 @@ public final class Protection {
                   + " namespace. Nothing was changed. Grant roles/biglake.metadataViewer"
                   + " (permission biglake.namespaces.get) on the namespace.",
               name,
-              facts.namespaceName()));
+              namespace));
     }
-    return ofNamespace(name, facts.namespaceName(), facts.namespaceProperties);
+    return ofNamespace(name, namespace, table.namespace);
   }
 
   /** The refusal to drop a namespace, or a table in it, if the namespace is protected. */
@@ -68,36 +69,57 @@ public final class Protection {
                         + "='false')"));
   }
 
-  static boolean disablesGc(Facts facts) {
-    return !PropertyUtil.propertyAsBoolean(facts.tableProperties, TableProperties.GC_ENABLED, true);
+  static Optional<Verdict> againstChange(TableFacts table) {
+    return !table.catalog.federated
+        ? Optional.empty()
+        : Optional.of(
+            Verdict.refuse(
+                ErrorCode.READ_ONLY_CATALOG,
+                "Cannot change %s: catalog %s is federated, so it only mirrors another catalog."
+                    + " Nothing was changed. Drop or clean up the table in the catalog that it"
+                    + " comes from.",
+                table.name(),
+                table.catalog.names.catalog()));
+  }
+
+  /** The message starts with stock Iceberg's words. */
+  static Optional<Verdict> againstDeletes(TableFacts table, String action, String advice) {
+    return PropertyUtil.propertyAsBoolean(table.properties, TableProperties.GC_ENABLED, true)
+        ? Optional.empty()
+        : Optional.of(
+            Verdict.refuse(
+                ErrorCode.GC_DISABLED,
+                "Cannot %s: GC is disabled (gc.enabled=false) on %s, so its files may be another's."
+                    + " Nothing was changed. %s",
+                action,
+                table.name(),
+                advice));
   }
 
   /** An abandoned folder may hold no metadata, so its namespace can speak for it. */
-  static boolean namespaceDisablesGc(Facts facts) {
-    return facts.namespaceProperties != null
-        && keyUnless(TableProperties.GC_ENABLED, "true", facts.namespaceProperties).isPresent();
+  static boolean namespaceDisablesGc(TableFacts table) {
+    return table.namespace != null
+        && keyUnless(TableProperties.GC_ENABLED, "true", table.namespace).isPresent();
   }
 
-  /** Why VACUUM leaves a table alone, as a clause. */
-  static Optional<String> againstVacuum(Facts facts) {
-    if (facts.namespaceProperties == null) {
-      return Optional.of("its namespace can't be read, and may have " + VACUUM + "=false");
-    } else if (keyUnless(VACUUM, "true", facts.namespaceProperties).isPresent()) {
-      return Optional.of("its namespace has " + VACUUM + "=false");
-    } else if (keyUnless(VACUUM, "true", facts.tableProperties).isPresent()) {
-      return Optional.of("it has " + VACUUM + "=false");
-    } else if (!facts.mayChange) {
-      return Optional.of("the caller may not change it (permission biglake.tables.update)");
+  /** These keep VACUUM away, and nothing else. */
+  static Optional<Verdict> againstVacuum(TableFacts table, Policy policy) {
+    if (!policy.isVacuum()) {
+      return Optional.empty();
+    } else if (table.namespace == null) {
+      return Optional.of(
+          Verdict.skip("its namespace can't be read, and may have " + VACUUM + "=false"));
     }
-    return Optional.empty();
+    return keyUnless(VACUUM, "true", table.namespace)
+        .map(key -> "its namespace has ")
+        .or(() -> keyUnless(VACUUM, "true", table.properties).map(key -> "it has "))
+        .map(who -> Verdict.skip(who + VACUUM + "=false"));
   }
 
-  static boolean isManagedByGoogle(Facts facts) {
+  public static boolean isManagedByGoogle(Map<String, String> properties) {
     return MANAGED_BY_GOOGLE.entrySet().stream()
         .anyMatch(
-            on ->
-                bare(facts.tableProperties.getOrDefault(on.getKey(), ""))
-                    .equalsIgnoreCase(on.getValue()));
+            on -> bare(properties.getOrDefault(on.getKey(), "")).equalsIgnoreCase(on.getValue()));
   }
 
   /** Finds the key with any value but one, because whoever typed "yes" or "TRUE " meant it. */

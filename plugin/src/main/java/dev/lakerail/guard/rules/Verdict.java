@@ -48,6 +48,11 @@ public final class Verdict {
     return new Verdict(Action.REFUSE, code.message(format, arguments), code, null);
   }
 
+  /** VACUUM shows this as a row, and never throws it. */
+  public static Verdict skip(String why) {
+    return of(Action.REFUSE, why, null);
+  }
+
   Verdict withPlan(@Nullable Plan newPlan) {
     return new Verdict(action, reason, code, newPlan);
   }

@@ -31,6 +31,16 @@ import org.junit.jupiter.params.provider.CsvSource;
  */
 class DeletionRulesTest {
   private static final Instant NOW = Instant.parse("2030-01-31T00:00:00Z");
+
+  enum Operation {
+    DROP,
+    PURGE,
+    SWEEP,
+    EXPIRE,
+    REMOVE_ORPHANS,
+    REMOVE_ABANDONED
+  }
+
   private static final TableIdentifier TABLE = TableIdentifier.of("s", "t");
 
   @ParameterizedTest
@@ -68,11 +78,8 @@ class DeletionRulesTest {
     "unchecked KEEP_SHARED, KEEP_FILES, DEFER, DEFER, DEFER, DEFER",
     "unchecked purge.unchecked=refuse, KEEP_FILES, PURGE_UNCHECKED, DEFER, DEFER, DEFER",
     "unchecked purge.unchecked=refuse guard=report, KEEP_FILES, KEEP_FILES, DEFER, DEFER, DEFER",
-    "unscanned, KEEP_FILES, DEFER, DEFER, DEFER, DEFER",
-    "unscanned guard.scope=table, KEEP_FILES, DELETE, DEFER, DELETE, DELETE",
-    "unscanned guard.scope=table renamed, KEEP_FILES, DEFER, DEFER, DEFER, DEFER",
     "files-unknown, KEEP_FILES, DEFER, DEFER, DEFER, DEFER",
-    "folder-unknown, KEEP_FILES, DEFER, DEFER, DEFER, DEFER",
+    "owner-unknown, KEEP_FILES, DEFER, DEFER, DEFER, DEFER",
     "doubt-about-orphans, KEEP_FILES, DELETE, DELETE, DELETE, KEEP_FILES",
     // Only PURGE has a grace, which needs a record and no check.
     "purge.grace=7d, KEEP_FILES, GRACE, DELETE, DELETE, DELETE",
@@ -137,7 +144,6 @@ class DeletionRulesTest {
     "REMOVE_ABANDONED, VACUUM vacuum.abandoned=7d marked-8 shared KEEP_SHARED, KEEP_FILES",
     "REMOVE_ABANDONED, VACUUM vacuum.abandoned=7d marked-8 nested, KEEP_FILES",
     "REMOVE_ABANDONED, VACUUM vacuum.abandoned=7d marked-8 unchecked, DEFER",
-    "REMOVE_ABANDONED, VACUUM vacuum.abandoned=7d marked-8 damaged, REFUSE",
     "REMOVE_ABANDONED, VACUUM vacuum.abandoned=7d marked-8 protect=s.t, REFUSE",
     "REMOVE_ABANDONED, VACUUM vacuum.abandoned=7d marked-8 table:lakerail.protected=true, REFUSE",
     "REMOVE_ABANDONED, VACUUM vacuum.abandoned=7d marked-8 table:gc.enabled=false, REFUSE",
@@ -175,32 +181,23 @@ class DeletionRulesTest {
 
   @ParameterizedTest
   @CsvSource({
-    "'', CATALOG, CATALOG, CATALOG",
-    "guard.scope=namespace, NAMESPACE, NAMESPACE, NAMESPACE",
-    "guard.scope=namespace in-other-namespace, CATALOG, CATALOG, CATALOG",
-    "guard.scope=table, NONE, NAMESPACE, NONE",
-    "guard.scope=table renamed, CATALOG, CATALOG, CATALOG",
-    "guard.scope=table unreadable-namespace, NONE, NONE, CATALOG",
-    "scratch=s.*, NONE, CATALOG, NONE",
-    "scratch=s.* renamed, CATALOG, CATALOG, CATALOG",
-    "scratch=o.*, CATALOG, CATALOG, CATALOG",
-    "purge.grace=1d, NONE, CATALOG, CATALOG",
-    "protect=s.t, NONE, NONE, CATALOG",
-    "VACUUM guard.scope=table scratch=s.*, CATALOG, CATALOG, CATALOG"
+    "'', CATALOG, CATALOG",
+    "guard.scope=namespace, NAMESPACE, NAMESPACE",
+    "guard.scope=namespace in-other-namespace, CATALOG, CATALOG",
+    "guard.scope=table, NONE, NAMESPACE",
+    "guard.scope=table renamed, CATALOG, CATALOG",
+    "guard.scope=table unreadable-namespace, CATALOG, CATALOG",
+    "scratch=s.*, NONE, CATALOG",
+    "scratch=s.* renamed, CATALOG, CATALOG",
+    "scratch=o.*, CATALOG, CATALOG",
   })
   void scopeIsAsNarrowAsTheSettingsAndTheTablesLocationAllow(
-      String words, Scope purge, Scope sweep, Scope procedures) {
+      String words, Scope purge, Scope sweep) {
     Case given = new Case(words);
 
-    assertThat(
-            Stream.of(
-                    Operation.DROP,
-                    Operation.PURGE,
-                    Operation.SWEEP,
-                    Operation.EXPIRE,
-                    Operation.REMOVE_ORPHANS)
-                .map(operation -> DeletionRules.scope(operation, given.facts, given.policy(), NOW)))
-        .containsExactly(Scope.NONE, purge, sweep, procedures, procedures);
+    GuardSettings settings = given.policy(Operation.PURGE).settings;
+    assertThat(Scope.of(given.table, settings)).isEqualTo(purge);
+    assertThat(Scope.ofSweep(given.table, settings)).isEqualTo(sweep);
   }
 
   /** The error code or else the action. Also checks what holds of every verdict. */
@@ -228,51 +225,82 @@ class DeletionRulesTest {
   }
 
   private static final class Case {
-    final Facts facts =
-        new Facts(TABLE, FakeLake.NAMES, Warehouse.parse("bl://projects/p/catalogs/lake"));
+    final TableFacts table;
     private final List<String> words;
 
     Case(String text) {
       words = List.of(text.split(" "));
-      String folder = folder();
       Map<String, String> namespace = properties("namespace:");
       namespace.put("location", "gs://b/s");
-      facts
-          .federated(has("federated"))
-          .mayChange(!has("read-only-caller"))
-          .namespace(has("unreadable-namespace") ? null : namespace)
-          .damage(has("damaged") ? "its metadata file is missing" : null)
-          .whyNoRecord(has("no-record") ? "the trash is full" : null)
-          .doubtAboutOrphans(has("doubt-about-orphans") ? "a manifest is missing" : null)
-          .otherCatalogs(has("registered-elsewhere") ? List.of("table dev.t") : List.of())
-          .refusesCommits(has("refuses-commits"))
-          .record(record());
-      if (!has("folder-unknown")) {
-        facts
-            .table(folder, properties("table:"), has("format-4") ? 4 : 3)
-            .namespaceFolders(List.of("gs://b/s/", "gs://b/o/"))
-            .abandonedFolder(listing(folder));
-      }
-      if (!has("files-unknown")) {
-        FileSet files = new FileSet();
-        files.add(new StoredFile(FileKind.DATA, folder + "data/own", 1));
-        files.add(new StoredFile(FileKind.DATA, folder + "data/wanted", 1));
-        facts.files(files);
-      }
-      if (!has("unscanned")) {
-        facts.check(check());
-      }
+      Ownership ownership =
+          Ownership.UNREAD.markedBy(
+              has("registered-elsewhere") ? List.of("table dev.t") : List.of());
+      ownership =
+          Ownership.isUnderAny(folder(), List.of("gs://b/s/", "gs://b/o/"))
+              ? ownership
+              : ownership.outsideNamespaces();
+      ownership = has("refuses-commits") ? ownership.refusingCommits() : ownership;
+      ownership =
+          has("owner-unknown") ? ownership.unknown("its folder can't be listed") : ownership;
+      table =
+          new TableFacts(
+              new CatalogFacts(
+                  FakeLake.NAMES,
+                  Warehouse.parse("bl://projects/p/catalogs/lake"),
+                  has("federated")),
+              TABLE,
+              has("unreadable-namespace") ? null : namespace,
+              folder(),
+              properties("table:"),
+              has("format-4") ? 4 : 3,
+              ownership);
     }
 
     Verdict decide(Operation operation) {
-      return DeletionRules.decide(operation, facts, policy(), NOW);
+      Policy policy = policy(operation);
+      switch (operation) {
+        case DROP:
+        case PURGE:
+          String damage = has("damaged") ? "its metadata file is missing" : null;
+          return DropRules.decide(
+              new DropFacts(
+                  table, damage, has("no-record") ? "the trash is full" : null, checked()),
+              policy,
+              NOW);
+        case SWEEP:
+          return SweepRules.decide(record(), checked(), policy, NOW);
+        case REMOVE_ABANDONED:
+          return CleanupRules.decideEmptying(table, listing(folder()), checked(), policy, NOW);
+        default:
+          String doubt =
+              operation == Operation.REMOVE_ORPHANS && has("doubt-about-orphans")
+                  ? "a manifest is missing"
+                  : null;
+          return CleanupRules.decide(
+              new CleanupFacts(table, "clean up", !has("read-only-caller"), null),
+              checked(),
+              doubt,
+              policy);
+      }
     }
 
-    Policy policy() {
+    private CheckedFiles checked() {
+      FileSet files = new FileSet();
+      files.add(new StoredFile(FileKind.DATA, folder() + "data/own", 1));
+      files.add(new StoredFile(FileKind.DATA, folder() + "data/wanted", 1));
+      return has("files-unknown")
+          ? CheckedFiles.NOT_READ
+          : new CheckedFiles(files, folder(), check());
+    }
+
+    Policy policy(Operation operation) {
       Map<String, String> settings = new HashMap<>();
       properties("").forEach((key, value) -> settings.put("lakerail." + key, value));
       Set<PurgeOption> options =
           Sets.filter(Set.of(PurgeOption.values()), option -> has(option.name()));
+      if (operation == Operation.DROP) {
+        return Policy.ofPlainDrop(new GuardSettings(settings));
+      }
       return has("VACUUM")
           ? Policy.ofVacuum(new GuardSettings(settings), options)
           : Policy.of(new GuardSettings(settings), options);
@@ -305,21 +333,18 @@ class DeletionRulesTest {
       return CheckResult.complete(List.of(claim), "");
     }
 
-    private RecordFacts record() {
-      RecordFacts record =
-          new RecordFacts(
-              "id",
-              NOW.minus(Duration.ofMinutes(has("old-record") ? 61 : 59)),
-              has("record-keeps-shared"));
-      record.metadata =
+    private SweepFacts record() {
+      return new SweepFacts(
+          table,
+          "id",
+          NOW.minus(Duration.ofMinutes(has("old-record") ? 61 : 59)),
+          has("record-keeps-shared"),
           after("metadata-")
-              .map(RecordFacts.Metadata::valueOf)
+              .map(SweepFacts.Metadata::valueOf)
               .findAny()
-              .orElse(RecordFacts.Metadata.MATCHING);
-      record.liveAs = after("live-as-").map(FakeLake::id).collect(Collectors.toList());
-      record.unloadable = after("unloadable-").map(FakeLake::id).collect(Collectors.toList());
-
-      return record;
+              .orElse(SweepFacts.Metadata.MATCHING),
+          after("live-as-").map(FakeLake::id).collect(Collectors.toList()),
+          after("unloadable-").map(FakeLake::id).collect(Collectors.toList()));
     }
 
     /** {@code marked-} and {@code written-} are followed by how many days ago. */

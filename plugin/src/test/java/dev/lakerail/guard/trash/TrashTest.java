@@ -160,6 +160,22 @@ class TrashTest {
   }
 
   @Test
+  void fullTrashIsSweptByAPurgeAndNeverByAPlainDrop() {
+    lake.settings.put("lakerail.trash.limit", "1");
+    lake.create("s.due", "a");
+    lake.plant(lake.dropElsewhere("s.due").inState(TrashRecord.State.DEFERRED));
+    lake.create("s.plain", "a");
+
+    lake.drop("s.plain");
+    assertThat(lake.calls.named("delete ")).isEmpty();
+    assertThat(CapturedLog.warnings()).singleElement().asString().contains("without a record");
+
+    lake.purge("s.t");
+    assertThat(lake.storage.under("gs://b/s/due/")).isEmpty();
+    assertThat(lake.trash()).isEmpty();
+  }
+
+  @Test
   void markThatAnEarlierReleaseLeftInARecordIsTakenOverAndReleased() {
     lake.append("o.other", lake.data("s.t", "a"));
     lake.plant(lake.dropElsewhere("s.t").markedBy("killed"));
