@@ -64,10 +64,10 @@
       <allow pkg="dev\.lakerail\.(storage|guard\.(rules|trash|references|purge))" regex="true"/>
     </subpackage>
     <subpackage name="history">
-      <allow pkg="dev\.lakerail\.(storage|guard\.(history|restore))" regex="true"/>
+      <allow pkg="dev\.lakerail\.(storage|guard\.history)" regex="true"/>
     </subpackage>
-    <subpackage name="restore">
-      <allow pkg="dev\.lakerail\.(storage|guard\.(history|trash))" regex="true"/>
+    <subpackage name="recovery">
+      <allow pkg="dev\.lakerail\.(storage|guard\.(trash|references|history|recovery))" regex="true"/>
     </subpackage>
     <subpackage name="audit">
       <allow pkg="dev\.lakerail\.guard\.(rules|trash|references)" regex="true"/>

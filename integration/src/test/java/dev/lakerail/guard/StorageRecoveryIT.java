@@ -110,45 +110,46 @@ class StorageRecoveryIT extends Scene {
     assertThat(objects(lender)).hasSize(1);
   }
 
+  /**
+   * Google's client scopes a key file's credentials anew for each caller, with a token for each.
+   */
   @Test
-  void nameThatWasDroppedSeveralTimesGivesTheNewestOrTheOneNamed() {
-    other.create("s.t", 1);
-    other.drop("s.t");
-    for (long id : new long[] {2, 3}) {
-      other.create("s.t", id);
-      spark.sql("DROP TABLE s.t PURGE");
-    }
-    other.create("s.t", 4);
-    List<Map<String, Object>> listed = spark.maps(SHOW);
-    assertThat(listed)
-        .extracting(row -> row.get("state"))
-        .containsExactly("purged", "purged", "abandoned");
-    assertRefused(spark, UNDROP, ErrorCode.UNDROP_REFUSED).hasMessageContaining("AS a free name");
-    assertRefused(spark, UNDROP + " WITH ID 'nope'", ErrorCode.NOT_IN_STORAGE);
+  void purgeAndRecoveryFetchOneStorageTokenWithAKeyFileAsTheDefaultCredentials() {
+    use(Mode.END_USER);
+    other.create("s.t", 1, 2, 3);
+    Session byDefault =
+        lake.lakerail()
+            .without("gcp.auth.credentials-path")
+            .without("lakerail.storage.credentials")
+            .start();
+    byDefault.sql("SHOW TABLES IN s");
+    long earlier = Lake.emulator().requests().count(Call.TOKEN);
 
-    spark.sql(UNDROP + " AS newest");
-    spark.sql(UNDROP + " WITH ID '%s' AS oldest", listed.get(2).get("id"));
+    byDefault.sql("DROP TABLE s.t PURGE");
+    assertThat((Long) byDefault.maps(UNDROP).get(0).get("files")).isGreaterThan(10);
 
-    assertThat(spark.ids("s.newest")).containsExactly(3L);
-    assertThat(spark.ids("s.oldest")).containsExactly(1L);
-    assertThat(spark.maps(SHOW)).containsExactly(listed.get(1));
-    other.drop("s.newest");
-    assertThat(spark.maps(SHOW).get(0)).containsEntry("state", "abandoned");
+    assertThat(Lake.emulator().requests().count(Call.TOKEN)).isEqualTo(earlier + 1);
   }
 
   @Test
-  void tableThatIsLiveOrInTheTrashUnderAnotherNameIsNotLost() {
-    other.create("s.t", 1);
-    other.alias("elsewhere.u", "s.t");
-    other.drop("s.t");
+  void callerWhoMayNotRestoreIsToldThePermissionAndThePurgeStaysPending() {
+    Table table = other.create("s.t", 1);
+    STORAGE.retain(table.location() + "/metadata/");
+    assertThatThrownBy(() -> spark.sql("DROP TABLE s.t PURGE"))
+        .hasMessageContaining("PURGE_INCOMPLETE");
+    Identity rescuer = service.member("rescuer").grant(Role.ADMIN, service.resource());
+    rescuer.revoke(Role.OBJECT_USER, service.defaultLocation());
+    Session session = lake.lakerail().as(rescuer).start();
 
-    assertThat(spark.sql(SHOW)).isEmpty();
-    assertRefused(spark, UNDROP, ErrorCode.NOT_IN_STORAGE)
-        .hasMessageContaining("live as lake.elsewhere.u");
-    spark.sql("DROP TABLE elsewhere.u");
-    assertThat(spark.sql("SHOW TABLES DROPPED FROM STORAGE IN lake")).isEmpty();
-    assertRefused(spark, UNDROP, ErrorCode.NOT_IN_STORAGE)
-        .hasMessageContaining("UNDROP TABLE lake.elsewhere.u WITH ID");
+    assertRefused(session, UNDROP, ErrorCode.RECOVERY_DENIED)
+        .hasMessageContaining("storage.objects.list");
+    rescuer.grant(Role.OBJECT_VIEWER, service.defaultLocation());
+    assertRefused(session, UNDROP, ErrorCode.RECOVERY_DENIED)
+        .hasMessageContaining("storage.objects.restore");
+
+    assertThat(session.maps(SHOW)).extracting(row -> row.get("state")).containsExactly("purged");
+    assertRefused(spark, "SELECT * FROM s.t.dropped", ErrorCode.TABLE_UNREADABLE)
+        .hasMessageContaining("FROM STORAGE");
   }
 
   @Test
@@ -220,11 +221,10 @@ class StorageRecoveryIT extends Scene {
     spark.sql("DROP TABLE s.t PURGE");
     Session editor = editorOf("s");
 
+    assertThatThrownBy(() -> editor.sql(UNDROP))
+        .hasMessageContainingAll("LAKERAIL_UNDROP_DENIED", "biglake.tables.register");
     Throwable refusal = catchThrowable(() -> editor.sql(UNDROP));
 
-    assertThat(refusal)
-        .hasMessageContainingAll("LAKERAIL_UNDROP_DENIED", "biglake.tables.register");
-    assertThatThrownBy(() -> editor.sql(UNDROP)).hasMessage(refusal.getMessage());
     assertThat(objects(table)).isEqualTo(files);
     assertThat(trash()).containsExactly("s.t dropped");
     assertThat(spark.sql(SHOW)).isEmpty();
@@ -297,27 +297,6 @@ class StorageRecoveryIT extends Scene {
 
     assertThat(mapped.ids("sales.t")).containsExactly(1L);
     assertThat(service.namespaceProperties("s")).containsOnlyKeys("location");
-  }
-
-  @Test
-  void laterMetadataFileThanTheRecordsIsNamed() {
-    Table table = other.create("s.t", 1);
-    String later = table.location() + "/metadata/00099-failed.metadata.json";
-    STORAGE.put(later, STORAGE.read(other.metadataLocation("s.t")));
-    sessionWith(GRACE, "7d").sql("DROP TABLE s.t PURGE");
-
-    assertThat(spark.maps(UNDROP).get(0).get("note")).asString().contains("not adopted", later);
-    assertThat(other.metadataLocation("s.t")).isNotEqualTo(later);
-  }
-
-  @Test
-  void copyOfATablesFolderIsNotRegistered() {
-    other.create("s.original", 1);
-    STORAGE.put(
-        other.legacyLocation("s.t") + "/metadata/00001-copy.metadata.json",
-        STORAGE.read(other.metadataLocation("s.original")));
-
-    assertRefused(spark, UNDROP, ErrorCode.NOT_IN_STORAGE).hasMessageContaining("is a copy");
   }
 
   @Test

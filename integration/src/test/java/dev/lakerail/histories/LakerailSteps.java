@@ -104,11 +104,7 @@ final class LakerailSteps {
         return restore(client, table);
       case RESTORE_FROM_STORAGE:
         return statement(
-            kind,
-            client,
-            table.name,
-            "",
-            guard -> guard.recovery().restoreFromStorage(name, false));
+            kind, client, table.name, "", guard -> guard.restoreFromStorage(name, false));
       case REMOVE_ORPHANS:
         OrphanSearch search = new OrphanSearch(client.time.now().minus(Duration.ofDays(3)));
         return statement(
@@ -143,7 +139,7 @@ final class LakerailSteps {
               client,
               table.name,
               "to the time of " + file,
-              guard -> guard.recovery().restoreToTime(name, time, false));
+              guard -> guard.restoreToTime(name, time, false));
       statement.restoresToMillis = time.toEpochMilli();
     } else {
       long id = state.currentSnapshot().snapshotId();
@@ -153,7 +149,7 @@ final class LakerailSteps {
               client,
               table.name,
               "to version " + id,
-              guard -> guard.recovery().restoreToVersion(name, Long.toString(id), false));
+              guard -> guard.restoreToVersion(name, Long.toString(id), false));
       statement.restoresToSnapshot = id;
     }
     return statement;
@@ -183,7 +179,7 @@ final class LakerailSteps {
                   client,
                   name,
                   "as " + as,
-                  guard -> guard.recovery().undropFromStorage(table, null, as, false));
+                  guard -> guard.undropFromStorage(table, null, as, false));
             });
   }
 

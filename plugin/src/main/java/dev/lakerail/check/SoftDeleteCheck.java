@@ -11,14 +11,14 @@ final class SoftDeleteCheck {
   private SoftDeleteCheck() {}
 
   static void run(FileIO callerStorage, Optional<String> folder, Findings findings) {
-    if (!SoftDeletes.supports(callerStorage)
+    if (!(callerStorage instanceof SoftDeletes.Source)
         || folder.filter(SoftDeletes::isInCloudStorage).isEmpty()) {
       findings.skip(Check.SOFT_DELETE, "No bucket was found that this io-impl can ask.");
       return;
     }
     Duration window;
     try {
-      window = new SoftDeletes(callerStorage).window(folder.get());
+      window = SoftDeletes.of(callerStorage).window(folder.get());
     } catch (RuntimeException e) {
       findings.skip(
           Check.SOFT_DELETE,

@@ -2,9 +2,11 @@ package dev.lakerail.common;
 
 import java.time.Duration;
 import java.util.Collection;
+import java.util.List;
 import java.util.Locale;
 import java.util.Objects;
 import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
 
 /** Numbers, times and failures as messages word them. */
 public final class Text {
@@ -26,6 +28,16 @@ public final class Text {
   public static String some(Collection<String> items) {
     String first = items.stream().limit(3).collect(Collectors.joining("; "));
     return items.size() > 3 ? first + "; and " + number(items.size() - 3L) + " more" : first;
+  }
+
+  /** A count, and the first few paths. */
+  public static String files(Collection<String> paths) {
+    return count(paths.size(), "file") + " (" + some(paths) + ")";
+  }
+
+  /** The value of a {@code note} column. */
+  public static @Nullable String sentences(List<String> sentences) {
+    return sentences.isEmpty() ? null : String.join(" ", sentences);
   }
 
   /** A failure as a clause. */

@@ -7,13 +7,17 @@ import dev.lakerail.config.GuardSettings;
 import dev.lakerail.guard.audit.Audit;
 import dev.lakerail.guard.context.GuardContext;
 import dev.lakerail.guard.files.FileKind;
+import dev.lakerail.guard.history.RestoreCommand;
 import dev.lakerail.guard.maintenance.OrphanSearch;
 import dev.lakerail.guard.maintenance.ProcedureCall;
 import dev.lakerail.guard.maintenance.Vacuum;
 import dev.lakerail.guard.purge.DropCommand;
 import dev.lakerail.guard.purge.Sweep;
-import dev.lakerail.guard.references.Registration;
-import dev.lakerail.guard.restore.Undrop;
+import dev.lakerail.guard.recovery.DroppedTable;
+import dev.lakerail.guard.recovery.RecoverCommand;
+import dev.lakerail.guard.recovery.RepairCommand;
+import dev.lakerail.guard.recovery.StorageSearch;
+import dev.lakerail.guard.recovery.Undrop;
 import dev.lakerail.guard.rules.FileRow;
 import dev.lakerail.guard.rules.Policy;
 import dev.lakerail.guard.rules.PurgeOption;
@@ -26,6 +30,7 @@ import dev.lakerail.names.NamespaceMap;
 import dev.lakerail.service.ScanFailure;
 import dev.lakerail.service.Service;
 import java.time.Duration;
+import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -34,6 +39,7 @@ import java.util.function.Consumer;
 import java.util.function.Supplier;
 import java.util.stream.Collectors;
 import org.apache.iceberg.ExpireSnapshots;
+import org.apache.iceberg.Table;
 import org.apache.iceberg.catalog.Catalog;
 import org.apache.iceberg.catalog.Namespace;
 import org.apache.iceberg.catalog.TableIdentifier;
@@ -118,16 +124,7 @@ public final class Guard {
     TableIdentifier stored = toService(table);
     GuardContext context = context();
     NamespaceState state = new Trash(context).read(Names.namespaceOf(stored));
-    return new Undrop(
-            service,
-            names,
-            new Trash(context),
-            context.log,
-            state.find(stored, id, names),
-            toService(as))
-        .run(
-            state,
-            restored -> new Registration(context).markIfForeign(toService(as), restored, state));
+    return new Undrop(context, state.find(stored, id, names), toService(as)).run(state);
   }
 
   /** Purges what is due, and with {@code olderThan} the plain drops of that age too. */
@@ -235,9 +232,76 @@ public final class Guard {
     return new ProcedureCall(context, Policy.of(context.settings, options));
   }
 
-  /** The operations that undo accidents, under the settings as they are now. */
-  public Recovery recovery() {
-    return new Recovery(this, context(), service, names, engine, time);
+  /** Timestamp, version, operation, records, change, application id, statement. Newest first. */
+  public List<List<Object>> history(TableIdentifier table) {
+    return restore(table).historyRows();
+  }
+
+  /** Name, version, records, change, undo, note. */
+  public List<Object> restoreToTime(TableIdentifier table, Instant at, boolean dryRun) {
+    return recover("a restore", table, () -> restore(table).toTime(at, dryRun));
+  }
+
+  /** The same row, for a snapshot id, a tag or a branch. */
+  public List<Object> restoreToVersion(TableIdentifier table, String version, boolean dryRun) {
+    return recover("a restore", table, () -> restore(table).toVersion(version, dryRun));
+  }
+
+  /** The error for text that is no timestamp. It gives the range that can be restored. */
+  public RuntimeException notATimestamp(TableIdentifier table, String text) {
+    return restore(table).notATimestamp(text);
+  }
+
+  private RestoreCommand restore(TableIdentifier table) {
+    return new RestoreCommand(context(), toService(table));
+  }
+
+  /** The columns of SHOW TABLES DROPPED. */
+  public List<List<Object>> droppedFromStorage(Namespace namespace) {
+    GuardContext context = context();
+    TrashListing listing = new TrashListing(context);
+    List<NamespaceState> namespaces = readTrash(listing, namespace);
+    if (!listing.failures().isEmpty()) {
+      LOG.warn("The list is partial: {}.", ScanFailure.describe(listing.failures()));
+    }
+    return engine.cancellable(
+        "a search of storage", () -> new StorageSearch(context).rows(namespaces));
+  }
+
+  /** Name, id, metadata location, files, bytes, note. */
+  public List<Object> undropFromStorage(
+      TableIdentifier table, @Nullable String id, TableIdentifier as, boolean dryRun) {
+    return recover(
+        "a recovery from storage",
+        table,
+        () -> new RecoverCommand(context(), toService(table), id, toService(as), dryRun).run());
+  }
+
+  /** Name, metadata location, files, bytes, note. */
+  public List<Object> restoreFromStorage(TableIdentifier table, boolean dryRun) {
+    return recover(
+        "a recovery from storage",
+        table,
+        () -> new RepairCommand(context(), toService(table), dryRun).run());
+  }
+
+  /** A read-only view of the newest drop of a name, or of the one with the id. */
+  public Table droppedTable(TableIdentifier table, @Nullable String id) {
+    TableIdentifier stored = toService(table);
+    TrashRecord record =
+        NamespaceState.read(service, Names.namespaceOf(stored)).find(stored, id, names);
+    return DroppedTable.open(record, service.callerStorage(), names);
+  }
+
+  private List<Object> recover(
+      String activity, TableIdentifier table, Supplier<List<Object>> work) {
+    if (service.isFederated()) {
+      throw ErrorCode.READ_ONLY_CATALOG.exception(
+          "Cannot recover %s: this catalog is a read-only mirror of another one. Nothing was"
+              + " changed. Recover the table in the catalog that it comes from.",
+          names.table(toService(table)));
+    }
+    return engine.cancellable(activity, work);
   }
 
   TableIdentifier toService(TableIdentifier table) {

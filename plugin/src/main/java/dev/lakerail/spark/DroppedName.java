@@ -1,7 +1,7 @@
 package dev.lakerail.spark;
 
-import dev.lakerail.guard.Recovery;
-import dev.lakerail.guard.restore.DroppedTable;
+import dev.lakerail.guard.Guard;
+import dev.lakerail.guard.recovery.DroppedTable;
 import java.util.Optional;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
@@ -42,8 +42,8 @@ final class DroppedName {
     }
   }
 
-  SparkTable load(Recovery recovery) {
-    return new ReadOnly(recovery.dropped(table, id));
+  SparkTable load(Guard guard) {
+    return new ReadOnly(guard.droppedTable(table, id));
   }
 
   /** The table beneath refuses every write too. This refuses before Spark has started a job. */

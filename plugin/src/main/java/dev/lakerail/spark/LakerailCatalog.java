@@ -84,7 +84,7 @@ public class LakerailCatalog extends ProcedureAdapter {
     }
     // Above Iceberg's cache, so that ns.t.dropped is always the newest drop.
     Optional<DroppedName> dropped = DroppedName.parse(ident);
-    return dropped.isPresent() ? dropped.get().load(guard().recovery()) : super.loadTable(ident);
+    return dropped.isPresent() ? dropped.get().load(guard()) : super.loadTable(ident);
   }
 
   /** Spark 3.5.3 and later load the target of a write here. */

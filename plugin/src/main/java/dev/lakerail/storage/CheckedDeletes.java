@@ -1,12 +1,11 @@
 package dev.lakerail.storage;
 
 import com.google.cloud.storage.BlobId;
-import com.google.cloud.storage.StorageOptions;
+import com.google.cloud.storage.Storage;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
-import java.util.Locale;
 import java.util.Map;
 import java.util.function.Predicate;
 import java.util.stream.Collectors;
@@ -39,8 +38,8 @@ public final class CheckedDeletes {
   private static Map<String, Failure> deleteInBatch(RenewingFileIO io, List<String> paths)
       throws InterruptedException {
     // The files of one table share a bucket and a token, so the first one's client serves all.
-    StorageOptions client = io.client(paths.get(0)).getOptions();
-    WritePacer pacer = WritePacer.of(blob(paths.get(0)).getBucket());
+    String first = paths.get(0);
+    WritePacer pacer = WritePacer.of(RenewingFileIO.blob(first).getBucket());
     WritePacer.Backoff backoff = pacer.backoff();
     Map<String, Failure> failures = new LinkedHashMap<>();
     boolean renewed = false;
@@ -48,8 +47,12 @@ public final class CheckedDeletes {
     List<String> open = paths;
     while (!open.isEmpty()) {
       pacer.awaitTurn(open.size());
+      List<BlobId> objects = Lists.transform(open, RenewingFileIO::blob);
       List<DeleteBatch.Answer> answers =
-          DeleteBatch.delete(client, Lists.transform(open, CheckedDeletes::blob), io.userProject());
+          io.call(
+              first,
+              client ->
+                  DeleteBatch.delete(SharedClients.generated(client), objects, io.userProject()));
       pacer.record(
           (int) answers.stream().filter(DeleteBatch.Answer::isDeleted).count(),
           (int) answers.stream().filter(answer -> HttpStatus.isThrottled(answer.status)).count());
@@ -70,7 +73,7 @@ public final class CheckedDeletes {
       List<String> unauthenticated = pathsOf(failures, Failure::isUnauthenticated);
       if (!renewed && !unauthenticated.isEmpty()) {
         renewed = true;
-        if (renew(client)) {
+        if (io.call(first, CheckedDeletes::renew)) {
           open.addAll(unauthenticated);
         }
       }
@@ -86,21 +89,13 @@ public final class CheckedDeletes {
   }
 
   /** Google's library renews a token after a 401 for a whole request, but not for a part of one. */
-  private static boolean renew(StorageOptions client) {
+  private static boolean renew(Storage client) {
     try {
-      client.getScopedCredentials().refresh();
+      client.getOptions().getScopedCredentials().refresh();
       return true;
     } catch (IOException | RuntimeException noNewToken) {
       return false;
     }
-  }
-
-  /** The object's name is kept to the letter; only the scheme and the bucket know no case. */
-  private static BlobId blob(String path) {
-    int bucket = path.indexOf("://") + "://".length();
-    int slash = path.indexOf('/', bucket);
-    return BlobId.of(
-        path.substring(bucket, slash).toLowerCase(Locale.ROOT), path.substring(slash + 1));
   }
 
   /**

@@ -5,9 +5,8 @@ import com.google.api.client.http.GenericUrl;
 import com.google.api.client.http.HttpResponse;
 import com.google.api.client.http.HttpResponseException;
 import com.google.api.client.util.escape.PercentEscaper;
-import com.google.cloud.http.HttpTransportOptions;
+import com.google.api.services.storage.Storage;
 import com.google.cloud.storage.BlobId;
-import com.google.cloud.storage.StorageOptions;
 import java.io.IOException;
 import java.io.InputStream;
 import java.nio.charset.StandardCharsets;
@@ -17,7 +16,6 @@ import java.util.List;
 import java.util.Optional;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
-import org.apache.iceberg.rest.RESTUtil;
 
 /**
  * One batch of deletes, written out as text. Google's batch client matches the answers to the
@@ -51,11 +49,10 @@ final class DeleteBatch {
   private DeleteBatch() {}
 
   /** Storage's answer for each object, in the order of {@code objects}. */
-  static List<Answer> delete(
-      StorageOptions client, List<BlobId> objects, Optional<String> userProject) {
+  static List<Answer> delete(Storage api, List<BlobId> objects, Optional<String> userProject) {
     Answer forAll;
     try {
-      return answers(post(client, body(objects, userProject)), objects.size());
+      return answers(post(api, body(objects, userProject)), objects.size());
     } catch (HttpResponseException e) {
       forAll = new Answer(e.getStatusCode(), message(String.valueOf(e.getContent())));
     } catch (IOException | RuntimeException e) {
@@ -81,16 +78,11 @@ final class DeleteBatch {
     return body.append("--" + BOUNDARY + "--\r\n").toString();
   }
 
-  private static String post(StorageOptions client, String body) throws IOException {
-    HttpTransportOptions http = (HttpTransportOptions) client.getTransportOptions();
+  private static String post(Storage api, String body) throws IOException {
     HttpResponse response =
-        http.getHttpTransportFactory()
-            .create()
-            .createRequestFactory(http.getHttpRequestInitializer(client))
+        api.getRequestFactory()
             .buildPostRequest(
-                new GenericUrl(
-                    RESTUtil.stripTrailingSlash(client.getResolvedApiaryHost("storage"))
-                        + "/batch/storage/v1"),
+                new GenericUrl(api.getRootUrl() + "batch/storage/v1"),
                 ByteArrayContent.fromString("multipart/mixed; boundary=" + BOUNDARY, body))
             .execute();
     try (InputStream in = response.getContent()) {

@@ -2,6 +2,7 @@ package dev.lakerail.storage;
 
 import com.google.cloud.storage.StorageException;
 import java.io.IOException;
+import java.util.Optional;
 import java.util.function.Supplier;
 import org.apache.iceberg.exceptions.NotFoundException;
 import org.apache.iceberg.io.InputFile;
@@ -11,35 +12,37 @@ import org.apache.iceberg.io.SeekableInputStream;
 /** An input file that explains storage's errors. */
 final class ExplainedInputFile implements InputFile {
   private final InputFile file;
-  private final long length;
   private final StorageErrors errors;
-  private final Supplier<Boolean> exists;
+  private final Supplier<Optional<Long>> lookUp;
 
-  /** {@code length} is 0 if it is not known. */
-  ExplainedInputFile(InputFile file, long length, StorageErrors errors) {
-    this(file, length, errors, file::exists);
-  }
+  /** Zero while it is not known. */
+  private volatile long length;
 
-  ExplainedInputFile(InputFile file, long length, StorageErrors errors, Supplier<Boolean> exists) {
-    this.exists = exists;
-    this.length = length;
+  /**
+   * @param lookUp asks storage for the length. Iceberg's own request leaves out the project that a
+   *     requester-pays bucket wants, and ends in a NullPointerException for a missing file
+   */
+  ExplainedInputFile(
+      InputFile file, long length, StorageErrors errors, Supplier<Optional<Long>> lookUp) {
     this.file = file;
+    this.length = length;
     this.errors = errors;
+    this.lookUp = lookUp;
   }
 
   @Override
   public long getLength() {
-    // Iceberg's class answers both questions with one request, and fails with a
-    // NullPointerException when it is asked for the length of a missing file.
     if (length <= 0 && !exists()) {
       throw errors.notFound();
     }
-    return errors.explaining(file::getLength);
+    return length;
   }
 
   @Override
   public boolean exists() {
-    return errors.explaining(exists);
+    Optional<Long> found = errors.explaining(lookUp);
+    found.filter(size -> length <= 0).ifPresent(size -> length = size);
+    return found.isPresent();
   }
 
   @Override

@@ -3,6 +3,7 @@ package dev.lakerail.storage;
 import java.util.Objects;
 import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.Supplier;
+import org.apache.iceberg.io.FileIO;
 import org.apache.iceberg.io.InputFile;
 import org.apache.iceberg.io.OutputFile;
 import org.apache.iceberg.io.PositionOutputStream;
@@ -15,10 +16,12 @@ import org.apache.iceberg.util.Tasks;
 final class ExplainedOutputFile implements OutputFile {
   private final OutputFile file;
   private final StorageErrors errors;
+  private final FileIO io;
 
-  ExplainedOutputFile(OutputFile file, StorageErrors errors) {
+  ExplainedOutputFile(OutputFile file, StorageErrors errors, FileIO io) {
     this.file = file;
     this.errors = errors;
+    this.io = io;
   }
 
   @Override
@@ -54,7 +57,7 @@ final class ExplainedOutputFile implements OutputFile {
 
   @Override
   public InputFile toInputFile() {
-    return new ExplainedInputFile(file.toInputFile(), 0, errors);
+    return io.newInputFile(file.location());
   }
 
   @Override

@@ -1,5 +1,7 @@
 package dev.lakerail.storage;
 
+import com.google.api.gax.paging.Page;
+import com.google.cloud.storage.Blob;
 import com.google.cloud.storage.BlobId;
 import com.google.cloud.storage.BlobInfo;
 import com.google.cloud.storage.Storage;
@@ -10,13 +12,15 @@ import java.util.ArrayList;
 import java.util.Collections;
 import java.util.HashMap;
 import java.util.List;
+import java.util.Locale;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Function;
 import java.util.function.Supplier;
-import java.util.regex.Pattern;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import org.apache.iceberg.gcp.GCPProperties;
 import org.apache.iceberg.gcp.gcs.GCSFileIO;
 import org.apache.iceberg.io.DelegateFileIO;
@@ -27,6 +31,7 @@ import org.apache.iceberg.io.StorageCredential;
 import org.apache.iceberg.io.SupportsStorageCredentials;
 import org.apache.iceberg.relocated.com.google.common.base.Splitter;
 import org.apache.iceberg.relocated.com.google.common.collect.Iterables;
+import org.apache.iceberg.relocated.com.google.common.collect.Iterators;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -36,10 +41,10 @@ import org.jspecify.annotations.Nullable;
  * <p>Thread-safe once initialized. It makes no client until it is used, and needs no closing:
  * clients and tokens are shared by the whole JVM.
  */
-public final class RenewingFileIO implements DelegateFileIO, SupportsStorageCredentials {
+public final class RenewingFileIO
+    implements DelegateFileIO, SupportsStorageCredentials, SoftDeletes.Source {
   private static final long serialVersionUID = 1L;
   private static final String NO_TOKEN = "";
-  private static final Pattern MANIFEST_LIST = Pattern.compile("/metadata/snap-[^/]+\\.avro$");
 
   // Plain, modifiable collections, which Kryo can rebuild.
   private HashMap<String, String> properties = new HashMap<>();
@@ -94,13 +99,27 @@ public final class RenewingFileIO implements DelegateFileIO, SupportsStorageCred
   }
 
   /** The client for this path. Paths under one token get the same object. */
-  public Storage client(String path) {
+  Storage client(String path) {
     return delegate(path).client(path);
   }
 
-  /** Stops holding its clients in memory. The next use gets them again. */
-  public void releaseClients() {
-    delegatesByPrefix = null;
+  /** Makes blocking requests with this path's token, without building a client for its table. */
+  <T> T call(String path, Function<Storage, T> requests) {
+    Map<String, String> credential = credentialsByPrefix.get(prefixOf(path));
+    return credential == null
+        ? requests.apply(client(path))
+        : SharedClients.callVended(properties, credential, requests);
+  }
+
+  /** The object's name is kept to the letter; only the scheme and the bucket know no case. */
+  static BlobId blob(String path) {
+    List<String> parts = Splitter.on('/').limit(4).splitToList(path);
+    return BlobId.of(parts.get(2).toLowerCase(Locale.ROOT), Iterables.get(parts, 3, ""));
+  }
+
+  @Override
+  public SoftDeletes softDeletes() {
+    return new JsonSoftDeletes(this);
   }
 
   /** The project that pays for requests to a requester-pays bucket. */
@@ -123,22 +142,12 @@ public final class RenewingFileIO implements DelegateFileIO, SupportsStorageCred
         client ->
             client.readAllBytes(
                 BlobId.fromGsUtilUri(path), options.toArray(Storage.BlobSourceOption[]::new));
-    Map<String, String> credential = credentialsByPrefix.get(prefixOf(path));
-    return errors(path)
-        .explaining(
-            () ->
-                credential == null
-                    ? read.apply(client(path))
-                    : SharedClients.callVended(properties, credential, read));
+    return errors(path).explaining(() -> call(path, read));
   }
 
   @Override
   public InputFile newInputFile(String path) {
-    InputFile file = explained(delegate(path).newInputFile(path), 0, path);
-    // No metadata gives a list's length, so Iceberg would spend a second request on asking for it.
-    return MANIFEST_LIST.matcher(path).find()
-        ? new WholeInputFile(file, () -> readWhole(path))
-        : file;
+    return explained(delegate(path).newInputFile(path), 0, path);
   }
 
   @Override
@@ -146,21 +155,20 @@ public final class RenewingFileIO implements DelegateFileIO, SupportsStorageCred
     return explained(delegate(path).newInputFile(path, length), length, path);
   }
 
-  /** Iceberg's own test of existence leaves out the project that a requester-pays bucket wants. */
   private InputFile explained(InputFile file, long length, String path) {
-    Optional<Storage.BlobGetOption> payer = userProject().map(Storage.BlobGetOption::userProject);
-    return payer.isEmpty()
-        ? new ExplainedInputFile(file, length, errors(path))
-        : new ExplainedInputFile(
-            file,
-            length,
-            errors(path),
-            () -> client(path).get(BlobId.fromGsUtilUri(path), payer.get()) != null);
+    Storage.BlobGetOption[] payer =
+        userProject().map(Storage.BlobGetOption::userProject).stream()
+            .toArray(Storage.BlobGetOption[]::new);
+    return new ExplainedInputFile(
+        file,
+        length,
+        errors(path),
+        () -> Optional.ofNullable(client(path).get(blob(path), payer)).map(Blob::getSize));
   }
 
   @Override
   public OutputFile newOutputFile(String path) {
-    return new ExplainedOutputFile(delegate(path).newOutputFile(path), errors(path));
+    return new ExplainedOutputFile(delegate(path).newOutputFile(path), errors(path), this);
   }
 
   @Override
@@ -190,18 +198,31 @@ public final class RenewingFileIO implements DelegateFileIO, SupportsStorageCred
    */
   @Override
   public Iterable<FileInfo> listPrefix(String prefix) {
-    List<String> parts = Splitter.on('/').limit(4).splitToList(prefix);
+    return () ->
+        Iterators.concat(
+            Stream.iterate(
+                    page(prefix, ""),
+                    Objects::nonNull,
+                    page -> page.hasNextPage() ? page(prefix, page.getNextPageToken()) : null)
+                .map(
+                    page ->
+                        Iterators.transform(page.getValues().iterator(), RenewingFileIO::describe))
+                .iterator());
+  }
+
+  private Page<Blob> page(String prefix, String token) {
+    BlobId folder = blob(prefix);
     List<Storage.BlobListOption> options = new ArrayList<>();
-    options.add(Storage.BlobListOption.prefix(parts.size() < 4 ? "" : parts.get(3)));
+    options.add(Storage.BlobListOption.prefix(folder.getName()));
+    options.add(
+        Storage.BlobListOption.fields(Storage.BlobField.SIZE, Storage.BlobField.TIME_CREATED));
     userProject().map(Storage.BlobListOption::userProject).ifPresent(options::add);
-    Iterable<FileInfo> files =
-        () ->
-            client(prefix)
-                .list(parts.get(2), options.toArray(Storage.BlobListOption[]::new))
-                .streamAll()
-                .map(RenewingFileIO::describe)
-                .iterator();
-    return () -> errors(prefix).explaining(files::iterator);
+    if (!token.isEmpty()) {
+      options.add(Storage.BlobListOption.pageToken(token));
+    }
+    Function<Storage, Page<Blob>> list =
+        client -> client.list(folder.getBucket(), options.toArray(Storage.BlobListOption[]::new));
+    return errors(prefix).explaining(() -> call(prefix, list));
   }
 
   private static FileInfo describe(BlobInfo blob) {

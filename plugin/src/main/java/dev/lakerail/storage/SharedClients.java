@@ -3,6 +3,7 @@ package dev.lakerail.storage;
 import com.google.auth.Credentials;
 import com.google.cloud.storage.Storage;
 import com.google.cloud.storage.StorageOptions;
+import com.google.cloud.storage.spi.v1.StorageRpc;
 import dev.lakerail.auth.GoogleKeys;
 import dev.lakerail.common.JvmCaches;
 import dev.lakerail.config.ConnectSettings;
@@ -79,6 +80,14 @@ final class SharedClients {
     return COMMON
         .get(catalog, unused -> new CommonClient(caller -> newClient(caller, catalog)))
         .as(table(catalog, credential).credentials, call);
+  }
+
+  /**
+   * The generated JSON client inside a storage client. The two share one token, whereas each
+   * request factory that is built from a client's options fetches its own.
+   */
+  static com.google.api.services.storage.Storage generated(Storage client) {
+    return ((StorageRpc) client.getOptions().getRpc()).getStorage();
   }
 
   private static VendedClient table(Map<String, String> catalog, Map<String, String> credential) {

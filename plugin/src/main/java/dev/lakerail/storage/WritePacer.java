@@ -1,5 +1,6 @@
 package dev.lakerail.storage;
 
+import com.google.cloud.storage.StorageException;
 import dev.lakerail.common.JvmCaches;
 import java.util.Locale;
 import java.util.concurrent.ThreadLocalRandom;
@@ -11,8 +12,8 @@ import java.util.function.Supplier;
 import org.apache.iceberg.shaded.com.github.benmanes.caffeine.cache.Cache;
 
 /**
- * Paces this JVM's deletes and restores in one bucket by {@link WriteRate}, and says when to retry
- * them. Thread-safe.
+ * Paces this JVM's deletes and restores in one bucket by {@link WriteRate}, and says when to repeat
+ * a request that has failed. Thread-safe.
  */
 final class WritePacer {
   private static final Cache<String, WritePacer> BY_BUCKET = JvmCaches.whileUsed(1024);
@@ -30,23 +31,38 @@ final class WritePacer {
     return BY_BUCKET.get(bucket.toLowerCase(Locale.ROOT), unused -> new WritePacer());
   }
 
-  /**
-   * Makes one request in its turn, and repeats it while the bucket throttles but makes progress.
-   */
+  /** Makes one request, and repeats it while it fails for a reason that may pass. */
+  <T> T read(Supplier<T> request) throws InterruptedException {
+    return repeat(request::get);
+  }
+
+  /** Like {@link #read}, but each attempt waits for its turn. It must be safe to repeat. */
   <T> T write(Supplier<T> request) throws InterruptedException {
+    return repeat(
+        () -> {
+          awaitTurn(1);
+          try {
+            T result = request.get();
+            record(1, 0);
+            return result;
+          } catch (StorageException e) {
+            record(0, HttpStatus.isThrottled(e.getCode()) ? 1 : 0);
+            throw e;
+          }
+        });
+  }
+
+  private interface Attempt<T> {
+    T run() throws InterruptedException;
+  }
+
+  private <T> T repeat(Attempt<T> attempt) throws InterruptedException {
     Backoff backoff = backoff();
     while (true) {
-      awaitTurn(1);
       try {
-        T result = request.get();
-        record(1, 0);
-        return result;
-      } catch (RuntimeException e) {
-        if (!HttpStatus.isThrottled(HttpStatus.of(e))) {
-          throw e;
-        }
-        record(0, 1);
-        if (!backoff.pause()) {
+        return attempt.run();
+      } catch (StorageException e) {
+        if (!HttpStatus.isTransient(e.getCode()) || !backoff.pause()) {
           throw e;
         }
       }

@@ -57,7 +57,7 @@ public final class Calls {
 
   /** The calls so far that change the catalog or storage. */
   public List<String> changes() {
-    return named("update ", "commit ", "drop ", "register ", "put ", "delete ");
+    return named("update ", "commit ", "drop ", "register ", "put ", "delete ", "restore ");
   }
 
   /** Forgets the calls so far, and all that was to happen at later ones. */

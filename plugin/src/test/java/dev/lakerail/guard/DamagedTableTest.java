@@ -133,8 +133,7 @@ class DamagedTableTest {
     lake.overwrite("s.big", "later");
     String path = inflict(damage, lake.metadata("s.big").snapshot(Long.parseLong(version)));
 
-    assertThatThrownBy(
-            () -> lake.guard.recovery().restoreToVersion(FakeLake.id("s.big"), version, false))
+    assertThatThrownBy(() -> lake.guard.restoreToVersion(FakeLake.id("s.big"), version, false))
         .hasMessageContainingAll("TABLE_UNREADABLE", path);
   }
 

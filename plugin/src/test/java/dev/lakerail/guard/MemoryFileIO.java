@@ -1,6 +1,7 @@
 package dev.lakerail.guard;
 
 import dev.lakerail.common.Time;
+import dev.lakerail.storage.SoftDeletes;
 import java.io.ByteArrayOutputStream;
 import java.time.Instant;
 import java.util.ArrayList;
@@ -9,6 +10,7 @@ import java.util.NavigableMap;
 import java.util.Set;
 import java.util.TreeSet;
 import java.util.concurrent.ConcurrentSkipListMap;
+import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.Supplier;
 import org.apache.iceberg.exceptions.NotFoundException;
 import org.apache.iceberg.inmemory.InMemoryInputFile;
@@ -18,20 +20,33 @@ import org.apache.iceberg.io.OutputFile;
 import org.apache.iceberg.io.PositionOutputStream;
 import org.apache.iceberg.io.SeekableInputStream;
 import org.apache.iceberg.io.SupportsPrefixOperations;
+import org.apache.iceberg.relocated.com.google.common.collect.Iterables;
+import org.apache.iceberg.relocated.com.google.common.collect.Lists;
 import org.jspecify.annotations.Nullable;
 
 /** Storage in memory. Unlike Iceberg's, it can list, and each instance has its own objects. */
 @SuppressWarnings("serial")
-public final class MemoryFileIO implements SupportsPrefixOperations {
-  private final NavigableMap<String, Stored> objects;
+public final class MemoryFileIO implements SupportsPrefixOperations, SoftDeletes.Source {
+  private static final AtomicLong GENERATIONS = new AtomicLong();
+
+  final NavigableMap<String, Stored> objects;
+
+  /** Each object that was deleted or overwritten, oldest first. */
+  final NavigableMap<String, List<Stored>> softDeleted;
+
   private final Time time;
   private final @Nullable Calls calls;
 
   public MemoryFileIO(Time time) {
-    this(new ConcurrentSkipListMap<>(), time, null);
+    this(new ConcurrentSkipListMap<>(), new ConcurrentSkipListMap<>(), time, null);
   }
 
-  private MemoryFileIO(NavigableMap<String, Stored> objects, Time time, @Nullable Calls calls) {
+  private MemoryFileIO(
+      NavigableMap<String, Stored> objects,
+      NavigableMap<String, List<Stored>> softDeleted,
+      Time time,
+      @Nullable Calls calls) {
+    this.softDeleted = softDeleted;
     this.objects = objects;
     this.time = time;
     this.calls = calls;
@@ -39,17 +54,40 @@ public final class MemoryFileIO implements SupportsPrefixOperations {
 
   /** The same objects, with each request going through {@code watcher}. */
   MemoryFileIO watchedBy(Calls watcher) {
-    return new MemoryFileIO(objects, time, watcher);
+    return new MemoryFileIO(objects, softDeleted, time, watcher);
   }
 
   void copyFrom(MemoryFileIO other) {
     objects.putAll(other.objects);
+    softDeleted.putAll(other.softDeleted);
   }
 
   /** Writes an object at the clock's time, and returns its path. */
   public String put(String path, byte... content) {
-    objects.put(path, new Stored(content, time.now()));
+    keep(
+        path,
+        objects.put(path, new Stored(content, GENERATIONS.incrementAndGet(), time.now(), null)));
     return path;
+  }
+
+  private boolean keep(String path, @Nullable Stored old) {
+    if (old != null) {
+      List<Stored> copy =
+          List.of(new Stored(old.content, old.generation, old.createdAt, time.now()));
+      softDeleted.merge(
+          path, copy, (earlier, last) -> Lists.newArrayList(Iterables.concat(earlier, last)));
+    }
+    return old != null;
+  }
+
+  /** Ends the soft-delete window of the objects under a prefix. */
+  public void expireSoftDeleted(String prefix) {
+    softDeleted.subMap(prefix, prefix + Character.MAX_VALUE).clear();
+  }
+
+  @Override
+  public SoftDeletes softDeletes() {
+    return new MemorySoftDeletes(this);
   }
 
   public Set<String> paths() {
@@ -84,7 +122,7 @@ public final class MemoryFileIO implements SupportsPrefixOperations {
 
   @Override
   public void deleteFile(String path) {
-    call("delete " + path, () -> objects.remove(path));
+    call("delete " + path, () -> keep(path, objects.remove(path)));
   }
 
   @Override
@@ -145,17 +183,21 @@ public final class MemoryFileIO implements SupportsPrefixOperations {
     return object.content;
   }
 
-  private <T> T call(String request, Supplier<T> work) {
+  <T> T call(String request, Supplier<T> work) {
     return calls == null ? work.get() : calls.make(request, work);
   }
 
-  private static final class Stored {
+  static final class Stored {
     final byte[] content;
+    final long generation;
     final Instant createdAt;
+    final @Nullable Instant deletedAt;
 
-    Stored(byte[] content, Instant createdAt) {
+    Stored(byte[] content, long generation, Instant createdAt, @Nullable Instant deletedAt) {
       this.content = content;
+      this.generation = generation;
       this.createdAt = createdAt;
+      this.deletedAt = deletedAt;
     }
   }
 

@@ -1,6 +1,6 @@
 package dev.lakerail.spark.sql;
 
-import dev.lakerail.guard.Recovery;
+import dev.lakerail.guard.Guard;
 import java.time.Instant;
 import java.util.List;
 import java.util.Optional;
@@ -36,7 +36,7 @@ final class RecoveryStatements {
     @Override
     List<? extends List<?>> run(SparkSession spark) {
       ResolvedName target = resolve(spark, table);
-      return recovery(target).history(target.table());
+      return guard(target).history(target.table());
     }
   }
 
@@ -61,9 +61,9 @@ final class RecoveryStatements {
       ResolvedName target = resolve(spark, table);
       Instant time =
           parseTimestamp(spark, timestamp)
-              .orElseThrow(() -> recovery(target).notATimestamp(target.table(), timestamp));
+              .orElseThrow(() -> guard(target).notATimestamp(target.table(), timestamp));
       return changing(
-          spark, target, this, () -> recovery(target).restoreToTime(target.table(), time, dryRun));
+          spark, target, this, () -> guard(target).restoreToTime(target.table(), time, dryRun));
     }
   }
 
@@ -90,7 +90,7 @@ final class RecoveryStatements {
           spark,
           target,
           this,
-          () -> recovery(target).restoreToVersion(target.table(), version, dryRun));
+          () -> guard(target).restoreToVersion(target.table(), version, dryRun));
     }
   }
 
@@ -108,7 +108,7 @@ final class RecoveryStatements {
     @Override
     List<? extends List<?>> run(SparkSession spark) {
       ResolvedName scope = ResolvedName.namespace(spark, namespace);
-      return TablePattern.filter(recovery(scope).droppedFromStorage(scope.namespace()), pattern);
+      return TablePattern.filter(guard(scope).droppedFromStorage(scope.namespace()), pattern);
     }
   }
 
@@ -136,7 +136,7 @@ final class RecoveryStatements {
           spark,
           as,
           this,
-          () -> recovery(target).undropFromStorage(target.table(), id, as.table(), dryRun));
+          () -> guard(target).undropFromStorage(target.table(), id, as.table(), dryRun));
     }
   }
 
@@ -155,7 +155,7 @@ final class RecoveryStatements {
     List<? extends List<?>> run(SparkSession spark) {
       ResolvedName target = resolve(spark, table);
       return changing(
-          spark, target, this, () -> recovery(target).restoreFromStorage(target.table(), dryRun));
+          spark, target, this, () -> guard(target).restoreFromStorage(target.table(), dryRun));
     }
   }
 
@@ -165,8 +165,8 @@ final class RecoveryStatements {
     return table;
   }
 
-  private static Recovery recovery(ResolvedName name) {
-    return name.catalog.guard().recovery();
+  private static Guard guard(ResolvedName name) {
+    return name.catalog.guard();
   }
 
   /** Neither Iceberg's cache nor Spark's may go on showing the table as it was. */

@@ -195,13 +195,6 @@ public final class MetadataFiles {
                         && DENIALS.contains(((StorageException) cause).getCode())));
   }
 
-  /** A scan keeps every table's FileIO to its end, and a FileIO's client is half of that memory. */
-  public static void releaseClients(FileIO io) {
-    if (io instanceof RenewingFileIO) {
-      ((RenewingFileIO) io).releaseClients();
-    }
-  }
-
   private static Optional<InputFile> fetch(FileIO io, String path) {
     return bytes(io, path).map(content -> new InMemoryInputFile(path, content));
   }

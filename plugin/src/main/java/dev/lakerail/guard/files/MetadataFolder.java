@@ -2,7 +2,6 @@ package dev.lakerail.guard.files;
 
 import java.io.UncheckedIOException;
 import java.util.ArrayList;
-import java.util.Comparator;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -12,6 +11,7 @@ import java.util.stream.Collectors;
 import org.apache.iceberg.TableMetadata;
 import org.apache.iceberg.io.FileIO;
 import org.apache.iceberg.io.FileInfo;
+import org.apache.iceberg.relocated.com.google.common.collect.Iterables;
 
 /**
  * One listing of a table's {@code metadata/} folder. Every commit writes a file there, through
@@ -34,6 +34,11 @@ public final class MetadataFolder {
   /** The other catalogs that have registered the table. */
   public List<String> otherCatalogs(String ownCatalogId) {
     return RegistrationMarker.otherCatalogs(io, files, ownCatalogId);
+  }
+
+  private List<FileInfo> metadataFiles() {
+    return TableFolder.NEWEST_FIRST.sortedCopy(
+        Iterables.filter(files, file -> StoragePaths.isMetadataFile(file.location())));
   }
 
   /** A metadata file that is newer than a table's, if there is one. */
@@ -60,15 +65,9 @@ public final class MetadataFolder {
     // A file that was copied or restored is younger than its commit, so the earlier time counts.
     long since = Math.min(knownWrittenAt, known.updatedAt());
     List<FileInfo> candidates =
-        files.stream()
-            .filter(
-                file ->
-                    StoragePaths.isMetadataFile(file.location()) && file.createdAtMillis() >= since)
+        metadataFiles().stream()
+            .filter(file -> file.createdAtMillis() >= since)
             .filter(file -> !known.contains(file.location()) && !isRead.test(file.location()))
-            .sorted(
-                Comparator.comparingLong(FileInfo::createdAtMillis)
-                    .thenComparing(FileInfo::location)
-                    .reversed())
             .collect(Collectors.toList());
     Map<String, Optional<TableMetadata>> newer = new LinkedHashMap<>();
     List<MetadataLog> logs = new ArrayList<>();

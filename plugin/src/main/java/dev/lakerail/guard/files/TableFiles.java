@@ -5,17 +5,21 @@ import dev.lakerail.guard.context.GuardContext;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Collection;
-import java.util.Collections;
 import java.util.Deque;
 import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
+import java.util.Queue;
 import java.util.Set;
 import java.util.SortedSet;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.ConcurrentSkipListSet;
+import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.Consumer;
+import java.util.stream.Collectors;
 import org.apache.iceberg.TableMetadata;
 import org.apache.iceberg.io.FileIO;
 import org.apache.iceberg.relocated.com.google.common.collect.Iterables;
@@ -23,6 +27,18 @@ import org.jspecify.annotations.Nullable;
 
 /** Finds every file that a table references, from any snapshot. */
 public final class TableFiles {
+  /** Follows a walk. Only {@link #before} is called on the caller's thread. */
+  interface Visitor {
+    /** Gets the manifest lists, and later their manifests, before any of them is read. */
+    default void before(Collection<StoredManifest> level) {}
+
+    /** Gets each manifest of a list and each file of a manifest. One thread reads each parent. */
+    void named(StoredManifest parent, StoredFile file);
+
+    /** Gets each list and manifest after it was read, a list with its size. */
+    void read(StoredFile file, Condition condition);
+  }
+
   private final ManifestReader manifestReader;
 
   public TableFiles(GuardContext context) {
@@ -61,43 +77,68 @@ public final class TableFiles {
       Set<String> seenManifests,
       Consumer<StoredFile> files) {
     SortedSet<String> unsound = new ConcurrentSkipListSet<>();
-    Map<ManifestRead, ManifestRead.Listener> reads =
-        Collections.synchronizedMap(new LinkedHashMap<>());
-    Consumer<StoredManifest> addRead =
-        manifest -> {
-          if (seenManifests.add(manifest.path)) {
-            reads.put(
-                new ManifestRead(io, manifest, List.of()), listener(manifest, files, unsound));
-          }
-        };
-    Parallel.forEach(
+    walk(
         lists,
-        list -> {
-          if (seenManifests.add(list.path)
-              && MetadataFiles.readList(io, list, addRead, files) != Condition.WHOLE) {
-            unsound.add(list.path);
+        io,
+        seenManifests,
+        new Visitor() {
+          @Override
+          public void named(StoredManifest parent, StoredFile file) {
+            if (file.kind.holdsRows()) {
+              files.accept(file);
+            }
+          }
+
+          @Override
+          public void read(StoredFile file, Condition condition) {
+            if (condition != Condition.MISSING) {
+              files.accept(file);
+            }
+            if (condition != Condition.WHOLE) {
+              unsound.add(file.path);
+            }
           }
         });
-    manifestReader.read(reads);
     return unsound;
   }
 
-  private static ManifestRead.Listener listener(
-      StoredManifest manifest, Consumer<StoredFile> files, Set<String> unsound) {
+  void walk(Collection<StoredManifest> lists, FileIO io, Set<String> seen, Visitor visitor) {
+    List<StoredManifest> newLists =
+        lists.stream().filter(list -> seen.add(list.path)).collect(Collectors.toList());
+    Queue<StoredManifest> manifests = new ConcurrentLinkedQueue<>();
+    visitor.before(newLists);
+    Parallel.forEach(
+        newLists,
+        list -> {
+          Consumer<StoredManifest> add =
+              manifest -> {
+                visitor.named(list, manifest);
+                if (seen.add(manifest.path)) {
+                  manifests.add(manifest);
+                }
+              };
+          AtomicReference<StoredFile> sized = new AtomicReference<>(list);
+          Condition condition = MetadataFiles.readList(io, list, add, sized::set);
+          visitor.read(Objects.requireNonNull(sized.get()), condition);
+        });
+    visitor.before(manifests);
+    Map<ManifestRead, ManifestRead.Listener> reads = new LinkedHashMap<>();
+    manifests.forEach(
+        manifest ->
+            reads.put(new ManifestRead(io, manifest, List.of()), listener(manifest, visitor)));
+    manifestReader.read(reads);
+  }
+
+  private static ManifestRead.Listener listener(StoredManifest manifest, Visitor visitor) {
     return new ManifestRead.Listener() {
       @Override
       public void accept(StoredFile file) {
-        files.accept(file);
+        visitor.named(manifest, file);
       }
 
       @Override
       public void finish(Condition condition) {
-        if (condition != Condition.MISSING) {
-          files.accept(manifest);
-        }
-        if (condition != Condition.WHOLE) {
-          unsound.add(manifest.path);
-        }
+        visitor.read(manifest, condition);
       }
 
       @Override

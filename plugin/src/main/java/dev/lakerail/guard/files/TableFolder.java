@@ -13,12 +13,23 @@ import org.apache.iceberg.io.FileIO;
 import org.apache.iceberg.io.FileInfo;
 import org.apache.iceberg.relocated.com.google.common.base.Splitter;
 import org.apache.iceberg.relocated.com.google.common.collect.Lists;
+import org.apache.iceberg.relocated.com.google.common.collect.Ordering;
 import org.jspecify.annotations.Nullable;
 
 /** What a listing shows of one folder that holds, or once held, a table. */
 public final class TableFolder {
   /** The object by which VACUUM remembers when it first found a folder abandoned. */
   public static final String MARKER = "_lakerail_abandoned";
+
+  /**
+   * The order of metadata files in a listing. The number in a name only breaks ties, since it
+   * starts again when a table is registered. {@link MetadataFolder} reads the files to be sure.
+   */
+  public static final Ordering<FileInfo> NEWEST_FIRST =
+      Ordering.from(
+          Comparator.comparingLong(FileInfo::createdAtMillis)
+              .thenComparingLong(file -> StoragePaths.metadataVersion(file.location()))
+              .reversed());
 
   private static final Pattern HOME_FOLDER = Pattern.compile("/(data|metadata)/");
   private static final Pattern SERVICE_SUFFIX = Pattern.compile("[a-z0-9]{16}");
@@ -81,17 +92,9 @@ public final class TableFolder {
     if (inMetadata || location.startsWith("data/", path.length())) {
       tableFiles.add(location, file.size());
     }
-    if (inMetadata && StoragePaths.metadataVersion(location) >= 0 && isNewest(file)) {
-      newestMetadata = file;
+    if (inMetadata && StoragePaths.isMetadataFile(location)) {
+      newestMetadata = newestMetadata == null ? file : NEWEST_FIRST.min(file, newestMetadata);
     }
-  }
-
-  private boolean isNewest(FileInfo metadata) {
-    return newestMetadata == null
-        || Comparator.<FileInfo>comparingLong(file -> StoragePaths.metadataVersion(file.location()))
-                .thenComparingLong(FileInfo::createdAtMillis)
-                .compare(metadata, newestMetadata)
-            > 0;
   }
 
   public String marker() {

@@ -5,26 +5,23 @@ import dev.lakerail.common.Parallel;
 import dev.lakerail.common.Text;
 import dev.lakerail.guard.context.AuditLog;
 import dev.lakerail.guard.context.GuardContext;
+import dev.lakerail.guard.files.DeletedFiles;
+import dev.lakerail.guard.files.FileCheck;
 import dev.lakerail.guard.files.StoragePaths;
-import dev.lakerail.guard.restore.DeletedFiles;
-import dev.lakerail.guard.restore.FileCheck;
-import dev.lakerail.guard.restore.LiveFiles;
-import dev.lakerail.guard.restore.Report;
+import dev.lakerail.guard.files.StoredFile;
 import dev.lakerail.names.Names;
 import dev.lakerail.service.Listings;
 import dev.lakerail.service.LoadedTable;
 import dev.lakerail.service.Service;
-import dev.lakerail.storage.SoftDeletes;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Objects;
-import java.util.Set;
 import java.util.SortedSet;
 import java.util.function.Function;
-import java.util.function.UnaryOperator;
+import java.util.stream.Stream;
 import org.apache.iceberg.ManifestFile;
 import org.apache.iceberg.Snapshot;
 import org.apache.iceberg.TableMetadata;
@@ -105,7 +102,7 @@ public final class RestoreCommand {
           "No metadata file of that state is left. The schema is the snapshot's and the"
               + " partitioning that of its newest files. The sort order is kept where it fits.");
     }
-    return row(commit.result(), change, dryRun ? null : history.undo(), Report.join(notes));
+    return row(commit.result(), change, dryRun ? null : history.undo(), Text.sentences(notes));
   }
 
   private LoadedTable load() {
@@ -130,23 +127,25 @@ public final class RestoreCommand {
     }
     FileIO io = loaded.io();
     String folder = StoragePaths.folder(loaded.metadata().location());
-    SortedSet<String> missing =
-        new FileCheck(io, new LiveFiles(io, folder), List.of(snapshot), UnaryOperator.identity())
-            .missingFrom(snapshot);
+    FileCheck check = new FileCheck(context, io, folder).run(List.of(snapshot));
+    SortedSet<String> missing = check.missingFrom(snapshot);
     if (!missing.isEmpty()) {
       throw ErrorCode.TABLE_UNREADABLE.exception(
           "Cannot restore %s to snapshot %d: it lacks %s. Nothing was changed. %s",
-          name, snapshot.snapshotId(), Report.files(missing), adviceOn(folder, missing));
+          name,
+          snapshot.snapshotId(),
+          check.describe(snapshot),
+          adviceOn(folder, missing.stream().map(check::file)));
     }
   }
 
-  private String adviceOn(String folder, Set<String> missing) {
+  private String adviceOn(String folder, Stream<StoredFile> missing) {
     String statement = "RESTORE TABLE " + name + " FROM STORAGE";
     try {
-      DeletedFiles deleted =
-          new DeletedFiles(new SoftDeletes(context.service.callerStorage()), folder);
-      return missing.stream()
-          .filter(path -> deleted.copyOf(path).isEmpty())
+      DeletedFiles deleted = new DeletedFiles(context.service.callerStorage(), folder);
+      return missing
+          .filter(file -> deleted.copyOf(file).isEmpty())
+          .map(file -> file.path)
           .findFirst()
           .map(gone -> statement + " can't bring back " + gone + ". " + deleted.whyGone(gone))
           .orElse("The bucket still has them. Run " + statement + ", then this statement again.");

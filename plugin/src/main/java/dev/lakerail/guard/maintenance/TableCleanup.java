@@ -5,7 +5,6 @@ import dev.lakerail.common.Text;
 import dev.lakerail.guard.context.AuditLog;
 import dev.lakerail.guard.context.GuardContext;
 import dev.lakerail.guard.files.FileSet;
-import dev.lakerail.guard.files.MetadataFiles;
 import dev.lakerail.guard.files.MetadataFolder;
 import dev.lakerail.guard.files.StoredManifest;
 import dev.lakerail.guard.files.TableFiles;
@@ -169,7 +168,6 @@ final class TableCleanup {
       return UnusedFiles.find(new TableFiles(context), expiry, io, search, listed);
     } finally {
       memory.release(weight);
-      MetadataFiles.releaseClients(io);
     }
   }
 
@@ -204,7 +202,6 @@ final class TableCleanup {
         }
       }
     } finally {
-      MetadataFiles.releaseClients(table.summary.io);
       if (!deletions.isEmpty()) {
         Deletion.count(deletions, line);
         line.write(deletions.stream().allMatch(Deletion::isComplete) ? "deleted" : "failed");

@@ -5,6 +5,7 @@ import dev.lakerail.guard.context.GuardContext;
 import dev.lakerail.guard.files.FolderListing;
 import dev.lakerail.guard.files.MetadataFiles;
 import dev.lakerail.guard.files.StoragePaths;
+import dev.lakerail.guard.files.TableFolder;
 import dev.lakerail.guard.references.OwnerCheck;
 import dev.lakerail.guard.rules.CheckedFiles;
 import dev.lakerail.guard.rules.DropFacts;
@@ -16,7 +17,6 @@ import dev.lakerail.service.Listings;
 import dev.lakerail.service.LoadedTable;
 import java.io.UncheckedIOException;
 import java.util.ArrayList;
-import java.util.Comparator;
 import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
@@ -151,7 +151,7 @@ final class Target {
           context.service.callerStorage(),
           namespace.folder + table.name() + "/",
           file -> {
-            if (StoragePaths.metadataVersion(file.location()) >= 0) {
+            if (StoragePaths.isMetadataFile(file.location())) {
               files.add(file);
             }
           });
@@ -159,11 +159,7 @@ final class Target {
       Parallel.checkCancelled();
       return Optional.empty();
     }
-    return files.stream()
-        .max(
-            Comparator.comparingLong(FileInfo::createdAtMillis)
-                .thenComparingLong(file -> StoragePaths.metadataVersion(file.location())))
-        .map(FileInfo::location);
+    return files.stream().min(TableFolder.NEWEST_FIRST).map(FileInfo::location);
   }
 
   private boolean isCutShort(String metadataFile) {

@@ -3,7 +3,6 @@ package dev.lakerail.guard.references;
 import dev.lakerail.common.Parallel;
 import dev.lakerail.common.Text;
 import dev.lakerail.guard.context.GuardContext;
-import dev.lakerail.guard.files.MetadataFiles;
 import dev.lakerail.guard.files.MetadataFolder;
 import dev.lakerail.service.LoadedTable;
 import java.util.HashSet;
@@ -88,8 +87,6 @@ final class LastLook {
       return context.metered.tryLoad(table.table).stream()
           .filter(now -> !isRead.test(now.metadata().metadataFileLocation()))
           .collect(Collectors.toList());
-    } finally {
-      MetadataFiles.releaseClients(table.io);
     }
   }
 }

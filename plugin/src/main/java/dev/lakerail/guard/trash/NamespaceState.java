@@ -37,6 +37,9 @@ public final class NamespaceState {
   /** Oldest first. */
   public final List<TrashRecord> records = new ArrayList<>();
 
+  /** The records that a recovery has taken out of the trash, until its table is live and whole. */
+  private final List<TrashRecord> recovering = new ArrayList<>();
+
   /** The ids of records in a later format. Which files they need is unknown. */
   public final List<String> newerRecords = new ArrayList<>();
 
@@ -69,6 +72,10 @@ public final class NamespaceState {
               }
             });
     values.forEach((id, value) -> parse(id, value, notes.getOrDefault(id, Set.of())));
+    PropertyUtil.propertiesWithPrefix(properties, TrashRecord.RECOVERING_PREFIX)
+        .forEach(
+            (id, value) ->
+                parseAside(id, value).map(TrashRecord::recovering).ifPresent(recovering::add));
     records.sort(Comparator.comparing(TrashRecord::droppedAt));
   }
 
@@ -104,6 +111,20 @@ public final class NamespaceState {
     } catch (IOException | RuntimeException e) {
       brokenRecords.add(id);
     }
+  }
+
+  /** A value outside the trash that is no record holds nothing up, and is passed over. */
+  private Optional<TrashRecord> parseAside(String id, String value) {
+    return new NamespaceState(name, Map.of(TrashRecord.KEY_PREFIX + id, value))
+        .records.stream().findAny();
+  }
+
+  /** The records of one table folder, those of a recovery included. Oldest first. */
+  public List<TrashRecord> recordsOf(String tableFolder) {
+    return Stream.concat(records.stream(), recovering.stream())
+        .filter(record -> record.folder().equals(tableFolder))
+        .sorted(Comparator.comparing(TrashRecord::droppedAt))
+        .collect(Collectors.toCollection(ArrayList::new));
   }
 
   /** The records whose tables have all of their files, and must keep them. */

@@ -243,6 +243,11 @@ public final class Trash {
         properties(removals).keySet());
   }
 
+  /** Takes records away from every sweep, and from UNDROP, while their tables are recovered. */
+  public void setRecovering(String namespace, List<TrashRecord> records) {
+    update(namespace, Lists.transform(records, TrashRecord::recovering), records);
+  }
+
   private void send(String namespace, Map<String, String> updates, Set<String> removals) {
     if (!updates.isEmpty() || !removals.isEmpty()) {
       context.service.updateNamespace(namespace, updates, removals);

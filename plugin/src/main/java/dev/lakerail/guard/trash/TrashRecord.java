@@ -36,10 +36,15 @@ public final class TrashRecord {
     /** A purge that could not be checked. */
     DEFERRED,
     /** Checked, and its files are being deleted. */
-    PURGING
+    PURGING,
+    /**
+     * Its files are coming back from soft delete. It has a key that no sweep and no UNDROP reads.
+     */
+    RECOVERING
   }
 
   public static final String KEY_PREFIX = "lakerail.trash.";
+  public static final String RECOVERING_PREFIX = "lakerail.recovering.";
   static final int FORMAT = 1;
 
   private static final int MOST_FOLDER_CHARACTERS = 400;
@@ -159,6 +164,19 @@ public final class TrashRecord {
     return new TrashRecord(namespace, randomId(), json, Set.of());
   }
 
+  /** A recovery that writes a record keeps the id that it was given, so that it can be repeated. */
+  public TrashRecord formerly(String earlierId) {
+    return edit(copy -> copy.put("was", earlierId));
+  }
+
+  public boolean isOrWas(String anyId) {
+    return id.equalsIgnoreCase(anyId) || anyId.equalsIgnoreCase(json.path("was").textValue());
+  }
+
+  public TrashRecord recovering() {
+    return inState(State.RECOVERING);
+  }
+
   /**
    * A sweep marks a record before its scan, so that an UNDROP during the scan backs out. It takes
    * over from any other sweep, which may have been killed.
@@ -245,7 +263,7 @@ public final class TrashRecord {
   }
 
   public String key() {
-    return KEY_PREFIX + id;
+    return (state == State.RECOVERING ? RECOVERING_PREFIX : KEY_PREFIX) + id;
   }
 
   /** The record with its notes applied, as one value. */
@@ -311,7 +329,7 @@ public final class TrashRecord {
   }
 
   public boolean isBeingPurged() {
-    return state == State.PURGING || json.has("mark");
+    return !keepsItsFiles() || json.has("mark");
   }
 
   public boolean isDue(Instant now) {
@@ -321,7 +339,7 @@ public final class TrashRecord {
 
   /** True of a marked record too, since its sweep may yet refuse it. */
   public boolean keepsItsFiles() {
-    return state != State.PURGING;
+    return state != State.PURGING && state != State.RECOVERING;
   }
 
   /** Whether that metadata is this table in this state or a later one. */

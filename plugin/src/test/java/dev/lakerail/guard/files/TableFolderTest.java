@@ -46,7 +46,7 @@ class TableFolderTest {
   }
 
   @Test
-  void knowsItsNewestMetadataByVersionAndDoesNotCountItsMarkerAsAWrite() {
+  void knowsItsNewestMetadataByTimeAndDoesNotCountItsMarkerAsAWrite() {
     for (String object :
         List.of(
             "metadata/10-a.metadata.json",
@@ -60,7 +60,7 @@ class TableFolderTest {
 
     TableFolder folder = onlyFolder();
 
-    assertThat(folder.newestMetadata()).endsWith("10-a.metadata.json");
+    assertThat(folder.newestMetadata()).endsWith("9-a.metadata.json");
     assertThat(folder.writtenAt()).isEqualTo(Instant.ofEpochSecond(4));
     assertThat(folder.markedAt()).isEqualTo(Instant.ofEpochSecond(5));
     assertThat(List.of(folder.files.count(), folder.tableFiles.count())).containsExactly(4L, 3L);

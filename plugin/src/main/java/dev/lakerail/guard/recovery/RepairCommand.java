@@ -1,8 +1,9 @@
-package dev.lakerail.guard.restore;
+package dev.lakerail.guard.recovery;
 
 import dev.lakerail.common.ErrorCode;
 import dev.lakerail.common.Text;
 import dev.lakerail.guard.context.AuditLog;
+import dev.lakerail.guard.context.GuardContext;
 import dev.lakerail.guard.files.StoragePaths;
 import dev.lakerail.guard.files.Tally;
 import dev.lakerail.guard.history.RestoreCommand;
@@ -11,69 +12,68 @@ import dev.lakerail.names.Names;
 import dev.lakerail.service.Listings;
 import dev.lakerail.service.LoadedTable;
 import dev.lakerail.service.Service;
-import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Optional;
 import org.apache.iceberg.TableMetadata;
 import org.apache.iceberg.catalog.TableIdentifier;
-import org.jspecify.annotations.Nullable;
 
 /** RESTORE TABLE … FROM STORAGE: brings back the missing files of a table that is still listed. */
-public final class StorageRestore {
+public final class RepairCommand {
   private static final int MOST_PASSES = 5;
 
+  private final GuardContext context;
   private final Service service;
-  private final Names names;
+  private final FileRecovery files;
   private final TableIdentifier table;
   private final String name;
-  private final FileRecovery files;
 
-  public StorageRestore(Service service, Names names, FileRecovery files, TableIdentifier table) {
-    this.service = service;
-    this.names = names;
-    this.table = table;
-    this.name = names.table(table);
+  public RepairCommand(GuardContext context, TableIdentifier table, boolean dryRun) {
+    this(context, table, new FileRecovery(context, dryRun));
+  }
+
+  RepairCommand(GuardContext context, TableIdentifier table, FileRecovery files) {
+    this.context = context;
+    this.service = context.service;
     this.files = files;
+    this.table = table;
+    this.name = context.names.table(table);
   }
 
   /** Name, metadata location, files, bytes, note. */
-  public List<Object> run(AuditLog log) {
+  public List<Object> run() {
     String action = "restore the files of " + name;
     String advice = "DESCRIBE HISTORY " + name + " lists earlier states, which may be whole.";
     TableMetadata metadata = service.tryLoad(table).map(LoadedTable::metadata).orElse(null);
     String location = metadata != null ? metadata.metadataFileLocation() : findMetadataFile();
-    if (files.isDryRun()) {
+    if (files.dryRun) {
       FileRecovery.Estimate estimate =
-          metadata == null
-              ? files.estimate(StoragePaths.parent(StoragePaths.parent(location)))
-              : files.pass(metadata, () -> true).estimate(action, advice);
+          files.estimate(
+              StoragePaths.parent(StoragePaths.parent(location)), metadata, action, advice);
       return row(location, estimate.files, estimate.note);
     }
-    AuditLog.Line line = log.line("restore from storage", name, location);
+    AuditLog.Line line = context.log.line("restore from storage", name, location);
     FileRecovery.Pass pass;
     try {
-      pass = repair(location).orElseThrow(() -> RestoreCommand.missing(service, names, table));
+      pass =
+          repair(location).orElseThrow(() -> RestoreCommand.missing(service, context.names, table));
       pass.requireReadable(action, advice);
     } catch (RuntimeException e) {
       throw line.refused(e);
     }
-    Tally restored = files.restored();
-    List<String> notes = new ArrayList<>();
-    notes.add(
+    Tally restored = files.restored;
+    String note =
         restored.count() == 0
             ? "No file had to come back."
-            : "Brought back "
-                + Text.count(restored.count(), "file")
-                + ", such as "
-                + restored.example()
-                + ".");
-    pass.describeDamage().ifPresent(notes::add);
-    line.reason(Report.join(notes)).write("restored");
-    return row(pass.metadata.metadataFileLocation(), restored, Report.join(notes));
+            : String.format(
+                "Brought back %s, such as %s.",
+                Text.count(restored.count(), "file"), restored.example());
+    note += pass.describeDamage().map(" "::concat).orElse("");
+    line.reason(note).write("restored");
+    return row(pass.metadata.metadataFileLocation(), restored, note);
   }
 
-  private List<Object> row(String location, Tally tally, @Nullable String note) {
+  private List<Object> row(String location, Tally tally, String note) {
     return Arrays.asList(name, location, tally.count(), tally.bytes(), note);
   }
 
@@ -88,7 +88,7 @@ public final class StorageRestore {
       Optional<LoadedTable> loaded = service.tryLoad(table);
       if (loaded.isPresent()) {
         TableMetadata metadata = loaded.get().metadata();
-        FileRecovery.Pass pass = files.pass(metadata, () -> stillHasSnapshotsOf(metadata));
+        FileRecovery.Pass pass = files.restoreAll(metadata, () -> stillHasSnapshotsOf(metadata));
         if (pass.isSettled() && (pass.isReadable() || stillHasSnapshotsOf(metadata))) {
           return Optional.of(pass);
         }
@@ -123,22 +123,25 @@ public final class StorageRestore {
   /** The service does not say which file it misses, so the newest table of the name is meant. */
   private String findMetadataFile() {
     if (!Listings.has(service, table)) {
-      throw RestoreCommand.missing(service, names, table);
+      throw RestoreCommand.missing(service, context.names, table);
     }
-    StorageSearch search = new StorageSearch(service.callerStorage(), names);
-    NamespaceState namespace = NamespaceState.read(service, table.namespace().level(0));
-    List<Candidate> found = search.inOwnFolder(namespace, table.name());
-    List<Candidate> candidates = found.isEmpty() ? search.anywhere(namespace, table.name()) : found;
-    Optional<Candidate> newest = Candidates.newest(candidates);
-    if (newest.isEmpty() && !candidates.isEmpty()) {
+    StorageSearch search = new StorageSearch(context);
+    NamespaceState namespace = NamespaceState.read(service, Names.namespaceOf(table));
+    List<StoredTable> own =
+        StorageSearch.named(search.inOwnFolder(namespace, table.name()), table.name());
+    List<StoredTable> found =
+        own.isEmpty() ? StorageSearch.named(search.anywhere(namespace), table.name()) : own;
+    Optional<StoredTable> newest = StoredTable.newest(found);
+    if (newest.isEmpty() && !found.isEmpty()) {
       throw ErrorCode.AMBIGUOUS_RECOVERY.exception(
           "Cannot tell which metadata file %1$s lacks: %2$s. Nothing was changed. Run DROP TABLE"
               + " %1$s, then UNDROP TABLE %1$s FROM STORAGE WITH ID and one of these ids.",
-          name, Candidates.list(candidates));
+          name, StoredTable.describe(found));
     }
     return newest
-        .filter(candidate -> !candidate.hasLiveMetadata())
-        .map(candidate -> candidate.metadataLocation)
+        .map(StoredTable::last)
+        .filter(file -> !file.isLive())
+        .map(file -> file.path)
         .orElseThrow(
             () ->
                 ErrorCode.TABLE_UNREADABLE.exception(

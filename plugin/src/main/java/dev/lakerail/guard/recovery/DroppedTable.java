@@ -1,4 +1,4 @@
-package dev.lakerail.guard.restore;
+package dev.lakerail.guard.recovery;
 
 import dev.lakerail.common.ErrorCode;
 import dev.lakerail.guard.files.MetadataFiles;

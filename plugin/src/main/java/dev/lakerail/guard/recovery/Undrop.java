@@ -1,29 +1,26 @@
-package dev.lakerail.guard.restore;
+package dev.lakerail.guard.recovery;
 
 import dev.lakerail.common.ErrorCode;
 import dev.lakerail.common.Parallel;
 import dev.lakerail.common.Text;
 import dev.lakerail.guard.context.AuditLog;
-import dev.lakerail.guard.files.FolderListing;
-import dev.lakerail.guard.files.StoragePaths;
+import dev.lakerail.guard.context.GuardContext;
+import dev.lakerail.guard.files.MetadataFolder;
+import dev.lakerail.guard.references.Registration;
 import dev.lakerail.guard.trash.NamespaceState;
 import dev.lakerail.guard.trash.Trash;
 import dev.lakerail.guard.trash.TrashRecord;
 import dev.lakerail.names.Names;
 import dev.lakerail.service.LoadedTable;
 import dev.lakerail.service.Service;
-import java.util.ArrayList;
 import java.util.Arrays;
-import java.util.Comparator;
 import java.util.List;
 import java.util.Optional;
-import java.util.function.Consumer;
 import org.apache.iceberg.catalog.TableIdentifier;
 import org.apache.iceberg.exceptions.AlreadyExistsException;
 import org.apache.iceberg.exceptions.BadRequestException;
 import org.apache.iceberg.exceptions.ForbiddenException;
 import org.apache.iceberg.exceptions.NoSuchTableException;
-import org.apache.iceberg.io.FileIO;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -39,22 +36,18 @@ public final class Undrop {
   private final Service service;
   private final Names names;
   private final Trash trash;
+  private final Registration registration;
   private final AuditLog log;
   private final TrashRecord record;
   private final TableIdentifier as;
   private final String drop;
 
-  public Undrop(
-      Service service,
-      Names names,
-      Trash trash,
-      AuditLog log,
-      TrashRecord record,
-      TableIdentifier as) {
-    this.service = service;
-    this.names = names;
-    this.trash = trash;
-    this.log = log;
+  public Undrop(GuardContext context, TrashRecord record, TableIdentifier as) {
+    this.service = context.service;
+    this.names = context.names;
+    this.trash = new Trash(context);
+    this.registration = new Registration(context);
+    this.log = context.log;
     this.record = record;
     this.as = as;
     this.drop = record.nameIn(names);
@@ -63,7 +56,7 @@ public final class Undrop {
   /**
    * Takes the namespace that the record was found in. Returns table, id, metadata location, note.
    */
-  public List<Object> run(NamespaceState state, Consumer<LoadedTable> afterRegister) {
+  public List<Object> run(NamespaceState state) {
     AuditLog.Line line =
         log.line("undrop", names.table(as), record.metadataLocation()).id(record.id());
     LoadedTable restored;
@@ -76,8 +69,8 @@ public final class Undrop {
       throw line.refused(e);
     }
     trash.tryUpdate(record.namespace(), List.of(), List.of(record));
-    afterRegister.accept(restored);
-    String note = newerMetadata(restored.io()).map(Undrop::notAdopted).orElse(null);
+    registration.markIfForeign(as, restored, state);
+    String note = newerMetadata(restored).map(Undrop::notAdopted).orElse(null);
     line.reason(note).write("restored");
     if (note != null) {
       LOG.warn("Restored {}. {}", names.table(as), note);
@@ -203,21 +196,12 @@ public final class Undrop {
   }
 
   /** The drop takes no precondition, so a commit can slip in just before it. */
-  private Optional<String> newerMetadata(FileIO io) {
-    List<String> newer = new ArrayList<>();
-    long version = StoragePaths.metadataVersion(record.metadataLocation());
+  private Optional<String> newerMetadata(LoadedTable restored) {
     try {
-      FolderListing.forEach(
-          io,
-          record.folder() + "metadata/",
-          file -> {
-            if (StoragePaths.metadataVersion(file.location()) > version) {
-              newer.add(file.location());
-            }
-          });
+      return MetadataFolder.list(restored.io(), record.folder()).newestAfter(restored.metadata());
     } catch (RuntimeException e) {
       LOG.info("Cannot look for newer metadata of {}: {}", names.table(as), e.getMessage());
+      return Optional.empty();
     }
-    return newer.stream().max(Comparator.comparing(StoragePaths::metadataVersion));
   }
 }

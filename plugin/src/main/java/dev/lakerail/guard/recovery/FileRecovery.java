@@ -1,114 +1,120 @@
-package dev.lakerail.guard.restore;
+package dev.lakerail.guard.recovery;
 
+import com.google.api.services.storage.model.StorageObject;
 import dev.lakerail.common.ErrorCode;
 import dev.lakerail.common.Parallel;
-import dev.lakerail.common.Progress;
 import dev.lakerail.common.Text;
+import dev.lakerail.guard.context.GuardContext;
+import dev.lakerail.guard.files.DeletedFiles;
+import dev.lakerail.guard.files.FileCheck;
+import dev.lakerail.guard.files.FileKind;
 import dev.lakerail.guard.files.MetadataFiles;
 import dev.lakerail.guard.files.StoragePaths;
+import dev.lakerail.guard.files.StoredFile;
 import dev.lakerail.guard.files.Tally;
 import dev.lakerail.guard.history.Timestamps;
-import dev.lakerail.storage.ListedObject;
 import dev.lakerail.storage.SoftDeletes;
-import java.util.ArrayList;
+import java.util.Collection;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
 import java.util.SortedSet;
 import java.util.TreeSet;
 import java.util.concurrent.ConcurrentHashMap;
-import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.BooleanSupplier;
 import java.util.stream.Collectors;
 import org.apache.iceberg.Snapshot;
 import org.apache.iceberg.TableMetadata;
 import org.apache.iceberg.io.FileIO;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Brings back the soft-deleted files that a table's metadata names, and counts them. For one
  * statement. A dry run takes the same steps, and only counts.
  */
-public final class FileRecovery {
+final class FileRecovery {
   /** At 20 ms a request this is more than a bucket's initial rate, which the pacer keeps to. */
   private static final int RESTORES_AT_ONCE = 32;
 
+  final boolean dryRun;
+  final Tally restored = new Tally();
+
   private final FileIO io;
   private final SoftDeletes storage;
-  private final Progress.Factory progress;
-  private final boolean dryRun;
-  private final Tally restored = new Tally();
+  private final GuardContext context;
 
-  public FileRecovery(FileIO callerStorage, Progress.Factory progress, boolean dryRun) {
-    this.io = callerStorage;
-    this.storage = new SoftDeletes(callerStorage);
-    this.progress = progress;
+  FileRecovery(GuardContext context, boolean dryRun) {
+    this.io = context.service.callerStorage();
+    this.storage = SoftDeletes.of(io);
+    this.context = context;
     this.dryRun = dryRun;
-  }
-
-  boolean isDryRun() {
-    return dryRun;
-  }
-
-  Tally restored() {
-    return restored;
   }
 
   /** Reads a metadata file, after restoring it if need be. Empty if it is, or stays, deleted. */
   Optional<TableMetadata> metadata(String location) {
     Optional<TableMetadata> live =
-        isLive(location) ? MetadataFiles.metadata(io, location) : Optional.empty();
+        storage.live(location).flatMap(object -> MetadataFiles.metadata(io, location));
     if (live.isPresent() || dryRun) {
       return live;
     }
-    AtomicReference<ListedObject> newest = new AtomicReference<>();
-    storage.listDeleted(
-        location,
-        null,
-        object -> {
-          if (object.path.equals(location)) {
-            newest.set(object);
-          }
-        });
-    return Optional.ofNullable(newest.get())
+    return new DeletedFiles(io, location)
+        .copyOf(new StoredFile(FileKind.METADATA, location, StoredFile.UNKNOWN_SIZE))
         .filter(this::restore)
-        .flatMap(object -> MetadataFiles.metadata(io, location));
+        .flatMap(copy -> MetadataFiles.metadata(io, location));
   }
 
-  boolean isLive(String path) {
-    return storage.isLive(path);
-  }
-
-  private boolean restore(ListedObject object) {
-    boolean live = dryRun || storage.restore(object);
+  private boolean restore(StorageObject copy) {
+    boolean live = dryRun || storage.restore(copy);
     if (live) {
-      restored.add(object.path, object.size);
+      restored.add(SoftDeletes.path(copy), copy.getSize().longValue());
     }
     return live;
   }
 
   /**
-   * Looks for every file of every snapshot, and restores those that are missing.
+   * Looks for every file of these snapshots, and restores those that are missing.
    *
    * @param stillWanted asked before each round of restores. False ends the pass as unsettled
    */
-  Pass pass(TableMetadata metadata, BooleanSupplier stillWanted) {
-    return new Pass(metadata, stillWanted);
+  Pass restore(
+      TableMetadata metadata, Collection<Snapshot> snapshots, BooleanSupplier stillWanted) {
+    return new Pass(metadata, stillWanted).run(snapshots, List.of());
   }
 
-  /** For a dry run that can't read the table's metadata: all that the folder's listing shows. */
-  Estimate estimate(String folder) {
-    return estimate(new DeletedFiles(storage, folder).notAmong(new LiveFiles(io, folder)));
+  /** The same for all snapshots. Old metadata files and statistics come back too. */
+  Pass restoreAll(TableMetadata metadata, BooleanSupplier stillWanted) {
+    List<StoredFile> named = MetadataFiles.namedBy(metadata);
+    named.removeIf(file -> !file.path.startsWith(StoragePaths.folder(metadata.location())));
+    return new Pass(metadata, stillWanted).run(metadata.snapshots(), named);
   }
 
-  private static Estimate estimate(List<ListedObject> objects) {
+  /**
+   * A dry run's result. It is exact unless a file that names others has to come back first.
+   *
+   * @param metadata null if it can't be read
+   */
+  Estimate estimate(String folder, @Nullable TableMetadata metadata, String action, String advice) {
+    Pass pass = metadata == null ? null : restoreAll(metadata, () -> true);
+    if (pass != null && pass.isConclusive()) {
+      pass.requireReadable(action, advice);
+      String found =
+          pass.found.isEmpty()
+              ? "No file has to come back."
+              : "It would bring back " + Text.files(pass.found) + ".";
+      return new Estimate(
+          restored,
+          "This is a dry run. " + found + pass.describeDamage().map(" "::concat).orElse(""));
+    }
+    List<StorageObject> deleted =
+        new DeletedFiles(io, folder).notListedBy(new FileCheck(context, io, folder).run(List.of()));
     Tally files = new Tally();
-    objects.forEach(object -> files.add(object.path, object.size));
+    deleted.forEach(copy -> files.add(SoftDeletes.path(copy), copy.getSize().longValue()));
     return new Estimate(
         files,
         "This is a dry run. A deleted metadata file or manifest can't be read, so this is an upper"
             + " bound: every deleted file in the table's folder. It does not show whether the"
             + " table will be whole."
-            + DeletedFiles.firstErasure(objects)
+            + DeletedFiles.firstErasure(deleted)
                 .map(
                     at ->
                         " Cloud Storage erases the first of them at " + Timestamps.format(at) + ".")
@@ -129,10 +135,9 @@ public final class FileRecovery {
   /** One look at a table's files, and the restores that it led to. */
   final class Pass {
     final TableMetadata metadata;
+    final FileCheck check;
     private final BooleanSupplier stillWanted;
-    private final LiveFiles live;
     private final DeletedFiles deleted;
-    private final FileCheck check;
     private final SortedSet<String> found = new TreeSet<>();
     private boolean calledOff;
 
@@ -140,51 +145,43 @@ public final class FileRecovery {
       String folder = StoragePaths.folder(metadata.location());
       this.metadata = metadata;
       this.stillWanted = stillWanted;
-      // The live files are listed first, so that a file which is deleted meanwhile is in a listing.
-      this.live = new LiveFiles(io, folder);
-      this.deleted = new DeletedFiles(storage, folder);
-      this.check = new FileCheck(io, live, metadata.snapshots(), this::bringBack);
-      // Old metadata files and statistics come back too, but the table can be read without them.
-      bringBack(
-          live.missingAmong(
-              MetadataFiles.namedBy(metadata).stream()
-                  .map(file -> file.path)
-                  .filter(path -> path.startsWith(folder))
-                  .collect(Collectors.toSet())));
+      this.deleted = new DeletedFiles(io, folder);
+      this.check = new FileCheck(context, io, folder);
     }
 
-    private Set<String> bringBack(Set<String> missing) {
-      List<ListedObject> copies =
+    /**
+     * The live files are listed first, so that a file which is deleted meanwhile is in a listing.
+     */
+    private Pass run(Collection<Snapshot> snapshots, List<StoredFile> others) {
+      check.run(snapshots, others, this::bringBack);
+      return this;
+    }
+
+    private Set<String> bringBack(Collection<StoredFile> missing) {
+      List<StorageObject> copies =
           missing.stream()
-              .flatMap(path -> deleted.copyOf(path).stream())
+              .flatMap(file -> deleted.copyOf(file).stream())
               .collect(Collectors.toList());
-      if (copies.isEmpty()) {
-        return missing;
+      Set<String> back = ConcurrentHashMap.newKeySet();
+      calledOff = calledOff || (!copies.isEmpty() && !stillWanted.getAsBoolean());
+      if (!calledOff && !copies.isEmpty()) {
+        Parallel.forEach(
+            copies,
+            RESTORES_AT_ONCE,
+            context.progress.start("restoring files", copies.size()),
+            copy -> {
+              if (restore(copy)) {
+                back.add(SoftDeletes.path(copy));
+              }
+            });
+        found.addAll(back);
       }
-      calledOff = calledOff || !stillWanted.getAsBoolean();
-      if (calledOff) {
-        return missing;
-      }
-      copies.forEach(copy -> found.add(copy.path));
-      Set<String> stillMissing = ConcurrentHashMap.newKeySet();
-      stillMissing.addAll(missing);
-      Progress done = progress.start("restoring files", copies.size());
-      Parallel.forEach(
-          copies.iterator(),
-          Math.min(RESTORES_AT_ONCE, copies.size()),
-          copy -> {
-            if (restore(copy)) {
-              stillMissing.remove(copy.path);
-            }
-            done.add(1);
-          },
-          done::show);
-      return stillMissing;
+      return back;
     }
 
     /** Whether what it says is missing can be relied on. */
     boolean isConclusive() {
-      return !calledOff && !check.metMissingManifest();
+      return !calledOff && check.isConclusive();
     }
 
     /** Whether it found nothing to restore, so that no other client seems to be deleting. */
@@ -196,20 +193,15 @@ public final class FileRecovery {
       return check.missingFrom(metadata.currentSnapshot()).isEmpty();
     }
 
-    Set<String> externalFolders() {
-      return check.externalFolders();
-    }
-
     /** Throws unless the current snapshot has all of its files. */
     void requireReadable(String action, String advice) {
-      SortedSet<String> missing = check.missingFrom(metadata.currentSnapshot());
-      if (!missing.isEmpty()) {
+      if (!isReadable()) {
         throw ErrorCode.TABLE_UNREADABLE.exception(
             "Cannot %s: its current snapshot lacks %s, which the bucket does not have as"
                 + " soft-deleted objects either. %s %s %s",
             action,
-            Report.files(missing),
-            deleted.whyGone(missing.first()),
+            check.describe(metadata.currentSnapshot()),
+            deleted.whyGone(check.missingFrom(metadata.currentSnapshot()).first()),
             restored.count() == 0 || dryRun
                 ? "No file was brought back."
                 : "What could be brought back, "
@@ -223,7 +215,7 @@ public final class FileRecovery {
     Optional<String> describeDamage() {
       List<String> damaged =
           metadata.snapshots().stream()
-              .filter(snapshot -> !check.isWhole(snapshot))
+              .filter(snapshot -> !check.missingFrom(snapshot).isEmpty())
               .map(this::label)
               .collect(Collectors.toList());
       return damaged.isEmpty()
@@ -240,23 +232,6 @@ public final class FileRecovery {
               .filter(ref -> ref.getValue().snapshotId() == snapshot.snapshotId())
               .map(ref -> (ref.getValue().isTag() ? " (tag " : " (branch ") + ref.getKey() + ")")
               .collect(Collectors.joining());
-    }
-
-    /**
-     * A dry run's result. It is exact unless a manifest or manifest list has to come back first.
-     */
-    Estimate estimate(String action, String advice) {
-      if (check.metMissingManifest()) {
-        return FileRecovery.estimate(deleted.notAmong(live));
-      }
-      requireReadable(action, advice);
-      List<String> notes = new ArrayList<>(List.of("This is a dry run."));
-      notes.add(
-          found.isEmpty()
-              ? "No file has to come back."
-              : "It would bring back " + Report.files(found) + ".");
-      describeDamage().ifPresent(notes::add);
-      return new Estimate(restored, String.join(" ", notes));
     }
   }
 }

@@ -1,4 +1,4 @@
-package dev.lakerail.guard.restore;
+package dev.lakerail.guard.recovery;
 
 import java.util.Map;
 import org.apache.iceberg.io.FileIO;
