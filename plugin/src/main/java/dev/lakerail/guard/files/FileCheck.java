@@ -61,6 +61,8 @@ public final class FileCheck {
   }
 
   /**
+   * Hands the missing files of each level to {@code repair}.
+   *
    * @param alsoRepair files that are looked for last, and without which the snapshots can be read
    */
   public FileCheck run(Collection<Snapshot> snapshots, List<StoredFile> alsoRepair, Repair repair) {
