@@ -1,6 +1,7 @@
 package dev.lakerail.guard;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.lakerail.guard.trash.TrashRecord;
 import java.time.Duration;
@@ -49,6 +50,33 @@ class RareRacesTest {
 
     assertThat(lake.metadata("s.renamed").snapshots()).hasSize(1);
     assertThat(lake.storage.paths()).containsAll(files);
+  }
+
+  @Test
+  void purgeWhoseDropTakesMinutesKeepsAFileThatAnotherTableAddedMeanwhile() {
+    String file = lake.data("s.t", "a");
+    lake.calls.before(
+        "drop s.t (1)",
+        () -> {
+          lake.append("o.other", file);
+          lake.clock.sleep(Duration.ofMinutes(2));
+        });
+
+    assertThatThrownBy(() -> lake.purge("s.t")).hasMessageContaining("lake.o.other");
+
+    assertThat(lake.storage.paths()).contains(file);
+    assertThat(lake.trash()).containsExactly("s.t deferred");
+  }
+
+  @Test
+  void purgeWhoseDropTakesMinutesStillDeletesWhatNobodyReads() {
+    String folder = lake.folder("s.t");
+    lake.calls.before("drop s.t (1)", () -> lake.clock.sleep(Duration.ofMinutes(2)));
+
+    lake.purge("s.t");
+
+    assertThat(lake.storage.under(folder)).isEmpty();
+    assertThat(lake.trash()).isEmpty();
   }
 
   /** A hook holds the monitor of the calls, so it must wait on it for a call of another thread. */

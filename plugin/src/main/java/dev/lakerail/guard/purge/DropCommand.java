@@ -89,12 +89,12 @@ public final class DropCommand {
       return Optional.empty();
     }
     try {
-      // 5. Drop the table. If another client had a hand in that, check again.
+      // 5. Drop the table. If that was slow, or another client had a hand in it, check again.
       drop.dropTable();
       if (!verdict.is(Action.DELETE)) {
         return Optional.of(drop.keepFiles(verdict));
       }
-      if (!drop.confirmOwnDrop()) {
+      if (!drop.confirmOwnDrop() || check.isOutOfDate()) {
         drop.checkAgain(check);
       }
 

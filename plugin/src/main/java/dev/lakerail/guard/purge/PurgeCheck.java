@@ -25,20 +25,27 @@ import dev.lakerail.guard.trash.TrashListing;
 import dev.lakerail.names.Names;
 import dev.lakerail.service.LoadedTable;
 import dev.lakerail.service.ScanFailure;
+import java.time.Duration;
+import java.time.Instant;
 import java.util.Set;
 import java.util.concurrent.Future;
 import org.apache.iceberg.TableMetadata;
 import org.apache.iceberg.io.FileIO;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Gathers the facts about a live table's purge: whose its folder is, its files, and who else
  * references them.
  */
 final class PurgeCheck {
+  /** The record and the drop take a second, unless a request has to wait for the quota. */
+  private static final Duration GOOD_FOR = Duration.ofSeconds(30);
+
   private final GuardContext context;
   private final Policy policy;
   private final Target target;
   private final ReferenceCheck references;
+  private @Nullable Instant lookedAt;
 
   PurgeCheck(GuardContext context, Policy policy, Target target) {
     this.context = context;
@@ -89,17 +96,23 @@ final class PurgeCheck {
         Parallel.checkCancelled();
         return CheckedFiles.unknown("its own files can't be read (" + Text.clause(e) + ")");
       }
+      ScanResult tables = scan.finish().recent();
+      lookedAt = scope == Scope.NONE ? null : context.time.now();
       return new CheckedFiles(
           files,
           folder,
-          references.check(
-              scan.finish().recent(), folder, loaded.io(), other -> isTargetOrGone(other, gone)));
+          references.check(tables, folder, loaded.io(), other -> isTargetOrGone(other, gone)));
     } finally {
       reading.cancel(true);
     }
   }
 
-  /** Checks again after a drop that another client had a hand in. No live table is excused now. */
+  /** Whether other tables have had time to add files since the check looked at them. */
+  boolean isOutOfDate() {
+    return lookedAt != null && context.time.since(lookedAt).compareTo(GOOD_FOR) > 0;
+  }
+
+  /** Checks again after the drop. No live table is excused now. */
   DropFacts gatherAgain(DropFacts known, FileIO storage) {
     Scope scope = Scope.of(known.table, context.settings).atLeastNamespace();
     ScanResult scan = new Scanner(context).newQuickScan(scope, target.table).run().recent();
