@@ -71,7 +71,9 @@ public final class Behavior {
   volatile Random suffixes = new Random();
   volatile int corruptMetadataStatus = 400;
   volatile int maxMetadataBytes = 1 << 20;
+  volatile Duration commitDelay = Duration.ofMillis(2);
   volatile boolean limitsTableUpdates;
+  volatile boolean limitedCommitLeavesFile;
   volatile int tableUpdateLimitStatus = 429;
   volatile int tableRuleStatus = 400;
   volatile int missingMetadataStatus = 404;
@@ -279,6 +281,24 @@ public final class Behavior {
 
   public Behavior maxMetadataBytes(int value) {
     maxMetadataBytes = value;
+    return this;
+  }
+
+  /**
+   * How long a commit waits before the service stamps it, so that its time in the metadata log is
+   * later than its snapshot's. The live service takes 300 to 400 ms.
+   */
+  public Behavior commitDelay(Duration value) {
+    commitDelay = value;
+    return this;
+  }
+
+  /**
+   * Whether a commit past {@link #limitsTableUpdates} leaves its metadata file behind, as was seen
+   * once. The next commit then writes a second file of that version.
+   */
+  public Behavior limitedCommitLeavesFile(boolean value) {
+    limitedCommitLeavesFile = value;
     return this;
   }
 

@@ -1,10 +1,14 @@
 package dev.lakerail.emulator;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import com.fasterxml.jackson.databind.node.ObjectNode;
 import java.util.List;
 import java.util.Map;
 import java.util.function.Consumer;
 import org.apache.iceberg.BaseMetastoreCatalog;
 import org.apache.iceberg.TableMetadata;
+import org.apache.iceberg.TableMetadataParser;
 import org.apache.iceberg.TableOperations;
 import org.apache.iceberg.TableProperties;
 import org.apache.iceberg.catalog.Namespace;
@@ -59,15 +63,11 @@ final class OneTable extends BaseMetastoreCatalog implements TableOperations {
     checkRules(metadata, catalog.behavior());
     checkLocation(base, metadata.location());
     checkWritable.accept(metadata.location());
+    TableMetadata stamped = stamp(metadata);
     if (entry != null && catalog.behavior().limitsTableUpdates) {
-      entry.spendUpdate(emulator.clock().millis(), catalog.behavior().tableUpdateLimitStatus);
+      spendUpdate(entry, stamped);
     }
-    String file =
-        MetadataFiles.write(
-            emulator.storage(),
-            metadata,
-            entry == null ? "" : entry.metadataLocation,
-            catalog.behavior());
+    String file = write(stamped);
     if (entry == null) {
       catalog
           .state()
@@ -76,6 +76,46 @@ final class OneTable extends BaseMetastoreCatalog implements TableOperations {
       entry.metadataLocation = file;
     }
     current = MetadataFiles.read(emulator.storage(), file, catalog.behavior());
+    if (base != null) {
+      deleteFilesThatLeftTheLog(base, stamped);
+    }
+  }
+
+  /** Seen live: a commit has the service's time, and only the snapshot log keeps the writer's. */
+  private TableMetadata stamp(TableMetadata metadata) {
+    try {
+      Thread.sleep(catalog.behavior().commitDelay.toMillis());
+    } catch (InterruptedException e) {
+      Thread.currentThread().interrupt();
+    }
+    ObjectNode json = (ObjectNode) Wire.tree(TableMetadataParser.toJson(metadata).getBytes(UTF_8));
+    json.put("last-updated-ms", Math.max(System.currentTimeMillis(), metadata.lastUpdatedMillis()));
+    return TableMetadataParser.fromJson(json);
+  }
+
+  private void spendUpdate(CatalogState.Entry table, TableMetadata metadata) {
+    try {
+      table.spendUpdate(emulator.clock().millis(), catalog.behavior().tableUpdateLimitStatus);
+    } catch (ApiError refusal) {
+      if (catalog.behavior().limitedCommitLeavesFile) {
+        write(metadata);
+      }
+      throw refusal;
+    }
+  }
+
+  private String write(TableMetadata metadata) {
+    String previous = entry == null ? "" : entry.metadataLocation;
+    return MetadataFiles.write(emulator.storage(), metadata, previous, catalog.behavior());
+  }
+
+  /** Inferred from Trino's tests against the service. Iceberg's REST client deletes none. */
+  private void deleteFilesThatLeftTheLog(TableMetadata base, TableMetadata next) {
+    if (next.propertyAsBoolean(TableProperties.METADATA_DELETE_AFTER_COMMIT_ENABLED, false)) {
+      base.previousFiles().stream()
+          .filter(logged -> !next.previousFiles().contains(logged))
+          .forEach(logged -> emulator.storage().delete(logged.file()));
+    }
   }
 
   static void checkRules(TableMetadata metadata, Behavior behavior) {

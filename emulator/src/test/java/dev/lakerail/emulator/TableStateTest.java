@@ -2,7 +2,10 @@ package dev.lakerail.emulator;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import java.time.Duration;
 import java.util.Arrays;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
 import org.apache.iceberg.Table;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -46,6 +49,54 @@ class TableStateTest extends EmulatorFixture {
     assertThat(get(lake, TABLE).status).isEqualTo(status);
     assertThat(call(lake, "DELETE", TABLE, "").status).isEqualTo(200);
     assertThat(call(lake, "POST", "/namespaces/sales/register", register).status).isEqualTo(status);
+  }
+
+  @Test
+  void commitIsStampedLaterThanItsSnapshot() {
+    lake.behavior().commitDelay(Duration.ofMillis(50));
+
+    append(table);
+
+    Answer load = get(lake, TABLE);
+    long made = table.currentSnapshot().timestampMillis();
+    assertThat(load.json("/metadata/snapshot-log/0/timestamp-ms").asLong()).isEqualTo(made);
+    assertThat(load.json("/metadata/last-updated-ms").asLong()).isGreaterThanOrEqualTo(made + 50);
+  }
+
+  @ParameterizedTest
+  @CsvSource({"true, 2", "false, 4"})
+  void filesThatLeaveTheMetadataLogAreDeletedIfTheTableAsks(String deletes, int left) {
+    table
+        .updateProperties()
+        .set("write.metadata.previous-versions-max", "1")
+        .set("write.metadata.delete-after-commit.enabled", deletes)
+        .commit();
+    append(table);
+    append(table);
+
+    assertThat(metadataFiles()).hasSize(left).contains(lake.metadataLocation("sales", "orders"));
+  }
+
+  @ParameterizedTest
+  @CsvSource({"true, 7", "false, 6"})
+  void commitPastTheLimitCanLeaveItsFileBehind(boolean leaves, int files) {
+    lake.behavior().limitsTableUpdates(true).limitedCommitLeavesFile(leaves);
+    emulator.clock().speed(0.001);
+    String commit =
+        "{'requirements':[],'updates':[{'action':'set-properties','updates':{'k':'%d'}}]}";
+
+    assertThat(
+            IntStream.range(0, 6)
+                .map(i -> call(lake, "POST", TABLE, String.format(commit, i)).status))
+        .endsWith(200, 429);
+
+    assertThat(metadataFiles()).hasSize(files);
+    assertThat(lake.metadataLocation("sales", "orders")).contains("/00005-");
+  }
+
+  private Stream<String> metadataFiles() {
+    return emulator.storage().list(table.location()).keySet().stream()
+        .filter(path -> path.endsWith(".metadata.json"));
   }
 
   @Test
