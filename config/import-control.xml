@@ -64,7 +64,7 @@
       <allow pkg="dev\.lakerail\.(storage|guard\.(rules|trash|references|purge))" regex="true"/>
     </subpackage>
     <subpackage name="history">
-      <allow pkg="dev\.lakerail\.(storage|guard\.history)" regex="true"/>
+      <allow pkg="dev\.lakerail\.(storage|guard\.(rules|history))" regex="true"/>
     </subpackage>
     <subpackage name="recovery">
       <allow pkg="dev\.lakerail\.(storage|guard\.(trash|references|history|recovery))" regex="true"/>

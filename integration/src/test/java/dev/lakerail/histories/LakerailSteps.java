@@ -1,6 +1,7 @@
 package dev.lakerail.histories;
 
 import dev.lakerail.guard.Guard;
+import dev.lakerail.guard.history.RestorePoint;
 import dev.lakerail.guard.maintenance.OrphanSearch;
 import dev.lakerail.guard.rules.PurgeOption;
 import dev.lakerail.guard.trash.TrashRecord;
@@ -139,7 +140,7 @@ final class LakerailSteps {
               client,
               table.name,
               "to the time of " + file,
-              guard -> guard.restoreToTime(name, time, false));
+              guard -> guard.restore(name, RestorePoint.time(time), false));
       statement.restoresToMillis = time.toEpochMilli();
     } else {
       long id = state.currentSnapshot().snapshotId();
@@ -149,7 +150,7 @@ final class LakerailSteps {
               client,
               table.name,
               "to version " + id,
-              guard -> guard.restoreToVersion(name, Long.toString(id), false));
+              guard -> guard.restore(name, RestorePoint.version(Long.toString(id)), false));
       statement.restoresToSnapshot = id;
     }
     return statement;

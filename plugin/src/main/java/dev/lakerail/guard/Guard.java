@@ -8,12 +8,14 @@ import dev.lakerail.guard.audit.Audit;
 import dev.lakerail.guard.context.GuardContext;
 import dev.lakerail.guard.files.FileKind;
 import dev.lakerail.guard.history.RestoreCommand;
+import dev.lakerail.guard.history.RestorePoint;
 import dev.lakerail.guard.maintenance.OrphanSearch;
 import dev.lakerail.guard.maintenance.ProcedureCall;
 import dev.lakerail.guard.maintenance.Vacuum;
 import dev.lakerail.guard.purge.DropCommand;
 import dev.lakerail.guard.purge.Sweep;
 import dev.lakerail.guard.recovery.DroppedTable;
+import dev.lakerail.guard.recovery.ExpiredRestore;
 import dev.lakerail.guard.recovery.RecoverCommand;
 import dev.lakerail.guard.recovery.RepairCommand;
 import dev.lakerail.guard.recovery.StorageSearch;
@@ -30,7 +32,6 @@ import dev.lakerail.names.NamespaceMap;
 import dev.lakerail.service.ScanFailure;
 import dev.lakerail.service.Service;
 import java.time.Duration;
-import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -238,13 +239,16 @@ public final class Guard {
   }
 
   /** Name, version, records, change, undo, note. */
-  public List<Object> restoreToTime(TableIdentifier table, Instant at, boolean dryRun) {
-    return recover("a restore", table, () -> restore(table).toTime(at, dryRun));
+  public List<Object> restore(TableIdentifier table, RestorePoint point, boolean dryRun) {
+    return recover("a restore", table, () -> restore(table).run(point, dryRun));
   }
 
-  /** The same row, for a snapshot id, a tag or a branch. */
-  public List<Object> restoreToVersion(TableIdentifier table, String version, boolean dryRun) {
-    return recover("a restore", table, () -> restore(table).toVersion(version, dryRun));
+  /** The same row, for a state whose files may have to come back from storage first. */
+  public List<Object> restoreExpired(TableIdentifier table, RestorePoint point, boolean dryRun) {
+    return recover(
+        "a recovery from storage",
+        table,
+        () -> new ExpiredRestore(context(), toService(table), dryRun).run(point));
   }
 
   /** The error for text that is no timestamp. It gives the range that can be restored. */

@@ -48,7 +48,7 @@ public final class Names {
         + "'";
   }
 
-  private static String identifier(String name) {
+  public static String identifier(String name) {
     return PLAIN.matcher(name).matches() ? name : "`" + name.replace("`", "``") + "`";
   }
 }

@@ -3,6 +3,7 @@ package dev.lakerail.guard;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import dev.lakerail.guard.history.RestorePoint;
 import dev.lakerail.guard.rules.PurgeOption;
 import dev.lakerail.guard.trash.TrashRecord;
 import java.io.IOException;
@@ -133,7 +134,8 @@ class DamagedTableTest {
     lake.overwrite("s.big", "later");
     String path = inflict(damage, lake.metadata("s.big").snapshot(Long.parseLong(version)));
 
-    assertThatThrownBy(() -> lake.guard.restoreToVersion(FakeLake.id("s.big"), version, false))
+    assertThatThrownBy(
+            () -> lake.guard.restore(FakeLake.id("s.big"), RestorePoint.version(version), false))
         .hasMessageContainingAll("TABLE_UNREADABLE", path);
   }
 

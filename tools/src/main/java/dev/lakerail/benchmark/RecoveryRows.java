@@ -10,6 +10,7 @@ import org.apache.spark.sql.SparkSession;
 final class RecoveryRows {
   private static final int BUCKET_WRITES_PER_SECOND = 1_000;
   private static final int MEGABYTES = 256;
+  private static final int RESTORE_MEGABYTES = 512;
 
   private final Bench bench;
 
@@ -56,6 +57,41 @@ final class RecoveryRows {
     Runs runs = Runs.of(bench.options.runs(3), this::restoreOnce);
     bench.result.show("Lakerail", runs);
     bench.result.target(runs.seconds() <= 3, "%.2f s; target 3 at most", runs.seconds());
+  }
+
+  void restoreTenThousand() {
+    Runs runs =
+        Runs.of(bench.options.runs(3), () -> putBack(bench.options.size(10_000), bench::time));
+    bench.result.show("Lakerail", runs);
+    bench.result.target(runs.seconds() <= 5, "%.2f s; target 5 at most", runs.seconds());
+  }
+
+  void restoreMillion() {
+    Heap heap = new Heap();
+    Run run =
+        putBack(
+            bench.options.size(1_000_000),
+            work -> heap.watchWithin(RESTORE_MEGABYTES, bench, work));
+    heap.report(bench.result, run, RESTORE_MEGABYTES);
+  }
+
+  /** Empties a table by restoring its first state, and times the undo of that. */
+  private Run putBack(int files, Function<Runnable, Run> timer) {
+    Site site = bench.usualSite();
+    Shape shape = Shape.ofFiles(files);
+    String table = site.plant("target", shape);
+    SparkSession session = site.session(Side.LAKERAIL);
+    String undo =
+        Sessions.sql(session, statementOfState(session, table, shape.commits)).get(0).getAs("undo");
+    Bench.expect(records(session, table) == 0, "The table was not emptied.");
+
+    Run run = timer.apply(() -> Sessions.sql(session, undo));
+
+    String change = Sessions.sql(session, "DESCRIBE HISTORY " + table).get(0).getAs("change");
+    Bench.expect(
+        records(session, table) == shape.files() && change.endsWith("added"),
+        "No new snapshot put the files back.");
+    return run;
   }
 
   void history() {

@@ -45,6 +45,10 @@ enum Row {
       "RESTORE of a table with 10,000 files",
       Jvm.SHARED,
       bench -> new RecoveryRows(bench).restore()),
+  RESTORE_10K(
+      "RESTORE that puts 10,000 files back",
+      Jvm.SHARED,
+      bench -> new RecoveryRows(bench).restoreTenThousand()),
   HISTORY(
       "DESCRIBE HISTORY of 100 commits", Jvm.SHARED, bench -> new RecoveryRows(bench).history()),
   UNDROP_10K(
@@ -81,6 +85,10 @@ enum Row {
       "UNDROP FROM STORAGE of 100,000 files in 256 MB",
       Jvm.SMALL_HEAP,
       bench -> new RecoveryRows(bench).undropHundredThousand()),
+  RESTORE_1M(
+      "RESTORE that puts 1,000,000 files back in 512 MB",
+      Jvm.SMALL_HEAP,
+      bench -> new RecoveryRows(bench).restoreMillion()),
   CROSSOVER(
       "reading manifests on the driver and on executors",
       Jvm.CLUSTER,

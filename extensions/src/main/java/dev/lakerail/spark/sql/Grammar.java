@@ -2,6 +2,8 @@ package dev.lakerail.spark.sql;
 
 import dev.lakerail.config.Durations;
 import dev.lakerail.guard.rules.PurgeOption;
+import dev.lakerail.spark.sql.HistoryStatements.Clause;
+import java.math.BigInteger;
 import java.time.Duration;
 import java.util.EnumSet;
 import java.util.List;
@@ -116,8 +118,8 @@ final class Grammar {
   /** Delta's form is {@code VACUUM table}, and its table may be named catalog. */
   private @Nullable Statement vacuum() {
     words.useForm(
-        "VACUUM CATALOG name [IN namespace] [RETAIN '30d'] [DRY RUN], or VACUUM TABLE table [RETAIN"
-            + " '30d'] [DRY RUN]");
+        "VACUUM CATALOG name [IN namespace] [RETAIN '30d'] [DRY RUN], or VACUUM [TABLE] table"
+            + " [RETAIN '30d'] [DRY RUN]");
     if (acceptKeyword("CATALOG")) {
       boolean deltaForm =
           names.isMissing() || words.at("LITE") || words.at("FULL") || words.at("USING");
@@ -127,20 +129,16 @@ final class Grammar {
           ? null
           : new VacuumStatements.VacuumCatalog(catalog(), namespace(), retain(), dryRun());
     }
-    boolean saysTable = acceptKeyword("TABLE");
+    acceptKeyword("TABLE");
     List<String> table = lakerailTable();
-    if (table == null) {
-      return null;
-    } else if (!saysTable) {
-      throw words.invalid("expected CATALOG or TABLE after VACUUM");
-    }
-    return new VacuumStatements.VacuumTable(table, retain(), dryRun());
+    return table == null ? null : new VacuumStatements.VacuumTable(table, retain(), dryRun());
   }
 
   private @Nullable Statement restore() {
     words.useForm(
         "RESTORE TABLE table {TO TIMESTAMP AS OF 'timestamp' | TO VERSION AS OF snapshot_id | TO"
-            + " VERSION AS OF 'tag or branch' | FROM STORAGE} [DRY RUN]");
+            + " VERSION AS OF 'tag or branch'} [SCHEMA ONLY] [FROM STORAGE] [DRY RUN], or RESTORE"
+            + " TABLE table FROM STORAGE [DRY RUN]");
     acceptKeyword("TABLE");
     List<String> table = lakerailTable();
     if (table == null) {
@@ -150,10 +148,10 @@ final class Grammar {
     }
     words.accept("TO");
     if (words.accept("TIMESTAMP", "AS", "OF")) {
-      return new RecoveryStatements.RestoreToTimestamp(
-          table, words.string("a timestamp"), dryRun());
+      return new HistoryStatements.RestoreToTimestamp(
+          table, words.string("a timestamp"), restoreClauses());
     } else if (words.accept("VERSION", "AS", "OF")) {
-      return new RecoveryStatements.RestoreToVersion(table, version(), dryRun());
+      return new HistoryStatements.RestoreToVersion(table, version(), restoreClauses());
     }
     throw words.unexpected("TO TIMESTAMP AS OF, TO VERSION AS OF or FROM STORAGE");
   }
@@ -178,7 +176,7 @@ final class Grammar {
   }
 
   private @Nullable Statement describeHistory() {
-    words.useForm("DESCRIBE HISTORY table");
+    words.useForm("DESCRIBE HISTORY table [LIMIT n]");
     List<String> name = lakerailTable();
     if (name == null) {
       return null;
@@ -186,7 +184,7 @@ final class Grammar {
     boolean hasCatalog = name.size() > 1 && session.isCatalog(name.get(0));
     return !hasCatalog && session.hasColumn("history", name.get(0))
         ? null
-        : new RecoveryStatements.DescribeHistory(name);
+        : new HistoryStatements.DescribeHistory(name, limit());
   }
 
   /** A word before a dot is part of a name, and no keyword. */
@@ -238,6 +236,32 @@ final class Grammar {
       throw words.unexpected("a snapshot id");
     }
     return words.string("a snapshot id, or else a tag or branch");
+  }
+
+  private Set<Clause> restoreClauses() {
+    Set<Clause> clauses = EnumSet.noneOf(Clause.class);
+    while (words.at("SCHEMA") || words.at("FROM")) {
+      if (words.accept("SCHEMA")) {
+        words.expect("ONLY");
+        clauses.add(Clause.SCHEMA_ONLY);
+      } else {
+        words.expect("FROM", "STORAGE");
+        clauses.add(Clause.FROM_STORAGE);
+      }
+    }
+    if (dryRun()) {
+      clauses.add(Clause.DRY_RUN);
+    }
+    return clauses;
+  }
+
+  private long limit() {
+    if (!words.accept("LIMIT")) {
+      return Long.MAX_VALUE;
+    } else if (!words.atWholeNumber()) {
+      throw words.unexpected("a number of rows");
+    }
+    return new BigInteger(words.take()).min(BigInteger.valueOf(Long.MAX_VALUE)).longValue();
   }
 
   private @Nullable Duration retain() {

@@ -1,98 +1,17 @@
 package dev.lakerail.spark.sql;
 
 import dev.lakerail.guard.Guard;
-import java.time.Instant;
 import java.util.List;
-import java.util.Optional;
 import java.util.function.Supplier;
 import org.apache.spark.sql.SparkSession;
-import org.apache.spark.sql.catalyst.util.DateTimeUtils;
-import org.apache.spark.unsafe.types.UTF8String;
 import org.jspecify.annotations.Nullable;
-import scala.Option;
 
-/** The statements that show and undo accidents. */
+/** The statements that bring files and tables back from storage. */
 final class RecoveryStatements {
-  private static final String RESTORE_COLUMNS =
-      "name STRING, version BIGINT, records BIGINT, change STRING, undo STRING, note STRING";
   private static final String STORAGE_COLUMNS =
       "metadata_location STRING, files BIGINT, bytes BIGINT, note STRING";
 
   private RecoveryStatements() {}
-
-  /** {@code DESCRIBE HISTORY table}. */
-  static final class DescribeHistory extends Statement {
-    private final List<String> table;
-
-    DescribeHistory(List<String> table) {
-      super(
-          "DESCRIBE HISTORY",
-          true,
-          "timestamp TIMESTAMP, version BIGINT, operation STRING, records BIGINT, change STRING,"
-              + " application_id STRING, statement STRING");
-      this.table = table;
-    }
-
-    @Override
-    List<? extends List<?>> run(SparkSession spark) {
-      ResolvedName target = resolve(spark, table);
-      return guard(target).history(target.table());
-    }
-  }
-
-  /**
-   * {@code RESTORE TABLE table TO TIMESTAMP AS OF 'timestamp' [DRY RUN]}. The timestamp is
-   * unchecked text, so that the error for a bad one can give the range that can be restored.
-   */
-  static final class RestoreToTimestamp extends Statement {
-    private final List<String> table;
-    private final String timestamp;
-    private final boolean dryRun;
-
-    RestoreToTimestamp(List<String> table, String timestamp, boolean dryRun) {
-      super("RESTORE TABLE TO TIMESTAMP", dryRun, RESTORE_COLUMNS);
-      this.table = table;
-      this.timestamp = timestamp;
-      this.dryRun = dryRun;
-    }
-
-    @Override
-    List<? extends List<?>> run(SparkSession spark) {
-      ResolvedName target = resolve(spark, table);
-      Instant time =
-          parseTimestamp(spark, timestamp)
-              .orElseThrow(() -> guard(target).notATimestamp(target.table(), timestamp));
-      return changing(
-          spark, target, this, () -> guard(target).restoreToTime(target.table(), time, dryRun));
-    }
-  }
-
-  /**
-   * {@code RESTORE TABLE table TO VERSION AS OF version [DRY RUN]}. As in Iceberg's queries, a
-   * version that is a number is a snapshot id, and any other is a tag or branch.
-   */
-  static final class RestoreToVersion extends Statement {
-    private final List<String> table;
-    private final String version;
-    private final boolean dryRun;
-
-    RestoreToVersion(List<String> table, String version, boolean dryRun) {
-      super("RESTORE TABLE TO VERSION", dryRun, RESTORE_COLUMNS);
-      this.table = table;
-      this.version = version;
-      this.dryRun = dryRun;
-    }
-
-    @Override
-    List<? extends List<?>> run(SparkSession spark) {
-      ResolvedName target = resolve(spark, table);
-      return changing(
-          spark,
-          target,
-          this,
-          () -> guard(target).restoreToVersion(target.table(), version, dryRun));
-    }
-  }
 
   /** {@code SHOW TABLES DROPPED FROM STORAGE [IN namespace] [LIKE 'pattern']}. */
   static final class ShowDroppedFromStorage extends Statement {
@@ -159,7 +78,7 @@ final class RecoveryStatements {
     }
   }
 
-  private static ResolvedName resolve(SparkSession spark, List<String> name) {
+  static ResolvedName resolve(SparkSession spark, List<String> name) {
     ResolvedName table = ResolvedName.table(spark, name);
     table.refuseIfShadowed(spark, name);
     return table;
@@ -170,7 +89,7 @@ final class RecoveryStatements {
   }
 
   /** Neither Iceberg's cache nor Spark's may go on showing the table as it was. */
-  private static List<List<Object>> changing(
+  static List<List<Object>> changing(
       SparkSession spark, ResolvedName table, Statement statement, Supplier<List<Object>> work) {
     try {
       return List.of(work.get());
@@ -180,16 +99,5 @@ final class RecoveryStatements {
         table.uncache(spark);
       }
     }
-  }
-
-  /** As {@code CAST(text AS TIMESTAMP)} reads it, in the session's time zone. */
-  private static Optional<Instant> parseTimestamp(SparkSession spark, String text) {
-    Option<Object> micros =
-        DateTimeUtils.stringToTimestamp(
-            UTF8String.fromString(text),
-            DateTimeUtils.getZoneId(spark.sessionState().conf().sessionLocalTimeZone()));
-    return micros.isEmpty()
-        ? Optional.empty()
-        : Optional.of(DateTimeUtils.microsToInstant((Long) micros.get()));
   }
 }

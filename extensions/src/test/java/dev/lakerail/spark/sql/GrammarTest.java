@@ -7,6 +7,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.junit.jupiter.params.provider.Arguments.arguments;
 
 import dev.lakerail.connect.LakerailException;
+import dev.lakerail.spark.sql.HistoryStatements.Clause;
 import java.time.Duration;
 import java.time.Instant;
 import java.time.LocalDate;
@@ -103,24 +104,33 @@ class GrammarTest {
         arguments(
             "VACUUM TABLE retain RETAIN '0s'",
             new VacuumStatements.VacuumTable(List.of("retain"), Duration.ZERO, false)),
-        arguments("DESCRIBE HISTORY s.t", new RecoveryStatements.DescribeHistory(T)),
+        arguments("DESCRIBE HISTORY s.t", new HistoryStatements.DescribeHistory(T, Long.MAX_VALUE)),
+        arguments("DESCRIBE HISTORY s.t LIMIT 1", new HistoryStatements.DescribeHistory(T, 1)),
         arguments(
-            "DESC HISTORY delta.t", new RecoveryStatements.DescribeHistory(List.of("delta", "t"))),
+            "VACUUM s.t RETAIN 720 HOURS DRY RUN",
+            new VacuumStatements.VacuumTable(T, MONTH, true)),
+        arguments(
+            "RESTORE s.t VERSION AS OF 7 FROM STORAGE SCHEMA ONLY DRY RUN",
+            new HistoryStatements.RestoreToVersion(
+                T, "7", Set.of(Clause.SCHEMA_ONLY, Clause.FROM_STORAGE, Clause.DRY_RUN))),
+        arguments(
+            "DESC HISTORY delta.t",
+            new HistoryStatements.DescribeHistory(List.of("delta", "t"), Long.MAX_VALUE)),
         arguments(
             "RESTORE TABLE s.t TO TIMESTAMP AS OF '2026-01-02 03:04'",
-            new RecoveryStatements.RestoreToTimestamp(T, "2026-01-02 03:04", false)),
+            new HistoryStatements.RestoreToTimestamp(T, "2026-01-02 03:04", Set.of())),
         arguments(
             "RESTORE s.t TIMESTAMP AS OF 'noon' DRY RUN",
-            new RecoveryStatements.RestoreToTimestamp(T, "noon", true)),
+            new HistoryStatements.RestoreToTimestamp(T, "noon", Set.of(Clause.DRY_RUN))),
         arguments(
             "RESTORE TABLE s.t TO VERSION AS OF 9223372036854775807",
-            new RecoveryStatements.RestoreToVersion(T, "9223372036854775807", false)),
+            new HistoryStatements.RestoreToVersion(T, "9223372036854775807", Set.of())),
         arguments(
             "RESTORE s.t VERSION AS OF -7 DRY RUN",
-            new RecoveryStatements.RestoreToVersion(T, "-7", true)),
+            new HistoryStatements.RestoreToVersion(T, "-7", Set.of(Clause.DRY_RUN))),
         arguments(
             "RESTORE `to` TO VERSION AS OF 'audit'",
-            new RecoveryStatements.RestoreToVersion(List.of("to"), "audit", false)),
+            new HistoryStatements.RestoreToVersion(List.of("to"), "audit", Set.of())),
         arguments(
             "RESTORE TABLE s.t FROM STORAGE", new RecoveryStatements.RestoreFromStorage(T, false)),
         arguments(
@@ -173,7 +183,6 @@ class GrammarTest {
         "SHOW TABLES DROPPED LIKE t | expected a pattern",
         "CHECK CATALOG lake.s | one part",
         "VACUUM CATALOG lake.s | one part",
-        "VACUUM s.t RETAIN 168 HOURS | expected CATALOG or TABLE",
         "VACUUM TABLE s.t RETAIN 30 | with a unit",
         "VACUUM TABLE s.t RETAIN 30 WEEKS | with a unit",
         "VACUUM TABLE s.t RETAIN -1 DAYS | expected a length of time",
@@ -185,7 +194,8 @@ class GrammarTest {
         "VACUUM CATALOG lake RETAIN 36501 DAYS | up to 36500d",
         "VACUUM TABLE s.t DRY | expected RUN",
         "VACUUM TABLE s.t DRYRUN | expected the end, but found DRYRUN",
-        "DESCRIBE HISTORY s.t LIMIT 1 | expected the end, but found LIMIT",
+        "DESCRIBE HISTORY s.t LIMIT -1 | expected a number of rows",
+        "RESTORE s.t VERSION AS OF 1 SCHEMA | expected ONLY",
         "RESTORE TABLE s.t | expected TO TIMESTAMP AS OF",
         "RESTORE TABLE s.t TO FROM STORAGE | expected TO TIMESTAMP AS OF",
         "RESTORE TABLE s.t TO TIMESTAMP AS OF 2026 | expected a timestamp",
@@ -350,7 +360,7 @@ class GrammarTest {
     assertParsed(
         "RESTORE s.t VERSION AS OF ?",
         values(-7L),
-        new RecoveryStatements.RestoreToVersion(T, "-7", false));
+        new HistoryStatements.RestoreToVersion(T, "-7", Set.of()));
     for (Object time :
         List.of(
             Instant.parse("2026-01-02T03:04:05.000006Z"),
@@ -359,7 +369,7 @@ class GrammarTest {
       assertParsed(
           "RESTORE s.t TIMESTAMP AS OF ?",
           values(time),
-          new RecoveryStatements.RestoreToTimestamp(T, time.toString(), false));
+          new HistoryStatements.RestoreToTimestamp(T, time.toString(), Set.of()));
     }
   }
 

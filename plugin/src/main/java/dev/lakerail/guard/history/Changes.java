@@ -35,7 +35,7 @@ final class Changes {
   static String operation(TableState before, TableState after, boolean returns) {
     if (before.hasSameSnapshot(after)) {
       return ALTER;
-    } else if (returns) {
+    } else if (returns || Summaries.get(after.snapshot, Summaries.RESTORE) != null) {
       return RESTORE;
     } else if (after.snapshot == null) {
       return REPLACE;
@@ -48,6 +48,9 @@ final class Changes {
 
   /** Iceberg calls a compaction "replace", which would be mistaken for the statement. */
   static String operation(Snapshot snapshot) {
+    if (Summaries.get(snapshot, Summaries.RESTORE) != null) {
+      return RESTORE;
+    }
     return DataOperations.REPLACE.equals(snapshot.operation())
         ? "rewrite"
         : Objects.requireNonNullElse(snapshot.operation(), "write");
@@ -117,8 +120,12 @@ final class Changes {
 
   private static void addColumns(List<String> changes, String verb, List<String> names) {
     if (!names.isEmpty()) {
-      changes.add(verb + (names.size() == 1 ? " column " : " columns ") + String.join(", ", names));
+      changes.add(verb + " " + columns(names));
     }
+  }
+
+  static String columns(List<String> names) {
+    return (names.size() == 1 ? "column " : "columns ") + String.join(", ", names);
   }
 
   /** The fields of a struct that is itself new are left out. */

@@ -4,8 +4,10 @@ import dev.lakerail.common.ErrorCode;
 import dev.lakerail.common.Parallel;
 import dev.lakerail.common.Text;
 import dev.lakerail.guard.files.MetadataFiles;
+import dev.lakerail.guard.files.RestoreMarker;
 import dev.lakerail.guard.files.StoragePaths;
-import dev.lakerail.names.Names;
+import dev.lakerail.guard.history.Timeline.Commit;
+import dev.lakerail.guard.history.Timeline.Logged;
 import java.io.UncheckedIOException;
 import java.time.Instant;
 import java.util.ArrayList;
@@ -20,7 +22,6 @@ import java.util.Set;
 import java.util.TreeSet;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.stream.Stream;
-import org.apache.iceberg.HistoryEntry;
 import org.apache.iceberg.Snapshot;
 import org.apache.iceberg.SnapshotRef;
 import org.apache.iceberg.TableMetadata;
@@ -30,58 +31,43 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * The states that a table has been in. The files in its metadata log give them exactly. Where such
- * a file is gone, and before that log starts, the snapshot log gives the rows and their schema.
+ * The states that a table has been in: which one a time or version means, and how to restore it.
  */
 final class History {
   private static final Logger LOG = LoggerFactory.getLogger(History.class);
 
   private final String table;
   private final TableMetadata current;
-
-  /** One for each commit, oldest first, with times that rise strictly. */
-  private final List<Commit> commits = new ArrayList<>();
+  private final Timeline timeline;
 
   /**
    * @param table the table's name in statements
-   * @param logged the state in each file of the metadata log that could be read, by path
+   * @param logged what each file of the metadata log says that could be read, by path
    */
-  History(String table, TableMetadata current, Map<String, TableState> logged) {
+  History(String table, TableMetadata current, Map<String, Logged> logged) {
     this.table = table;
     this.current = current;
-    List<TableMetadata.MetadataLogEntry> log = current.previousFiles();
-    long logStart = log.isEmpty() ? current.lastUpdatedMillis() : log.get(0).timestampMillis();
-    for (HistoryEntry entry : current.snapshotLog()) {
-      if (entry.timestampMillis() < logStart) {
-        add(entry.timestampMillis(), infer(entry), null);
-      }
-    }
-    for (TableMetadata.MetadataLogEntry entry : log) {
-      long millis = entry.timestampMillis();
-      TableState state = logged.get(entry.file());
-      add(millis, state != null ? state : inferAt(millis), entry.file());
-    }
-    add(current.lastUpdatedMillis(), TableState.of(current), current.metadataFileLocation());
+    this.timeline = new Timeline(current, logged);
   }
 
   /** Reads the files of the table's metadata log. */
   static History read(String table, TableMetadata current, FileIO io) {
     String folder = StoragePaths.folder(current.location());
-    Map<String, TableState> logged = new ConcurrentHashMap<>();
+    Map<String, Logged> logged = new ConcurrentHashMap<>();
     Parallel.forEach(
         current.previousFiles(),
         entry -> {
           // A vended token does not cover a file outside the table's folder.
           if (StoragePaths.normalize(entry.file()).startsWith(folder)) {
-            readState(table, io, entry.file()).ifPresent(state -> logged.put(entry.file(), state));
+            readFile(table, io, entry.file()).ifPresent(known -> logged.put(entry.file(), known));
           }
         });
     return new History(table, current, logged);
   }
 
-  private static Optional<TableState> readState(String table, FileIO io, String file) {
+  private static Optional<Logged> readFile(String table, FileIO io, String file) {
     try {
-      return MetadataFiles.metadata(io, file).map(TableState::of);
+      return MetadataFiles.metadata(io, file).map(Logged::new);
     } catch (UncheckedIOException | IllegalArgumentException e) {
       Parallel.checkCancelled();
       LOG.warn(
@@ -90,31 +76,15 @@ final class History {
     }
   }
 
-  /** Writers' clocks differ, and two commits can share a millisecond. Each needs its own time. */
-  private void add(long millis, @Nullable TableState state, @Nullable String file) {
-    long earliest = commits.isEmpty() ? millis : last().at.toEpochMilli() + 1;
-    boolean creates = file != null && StoragePaths.metadataVersion(file) == 0;
-    commits.add(new Commit(Instant.ofEpochMilli(Math.max(millis, earliest)), state, creates));
-  }
-
-  private @Nullable TableState inferAt(long millis) {
-    return current.snapshotLog().stream()
-        .filter(entry -> entry.timestampMillis() <= millis)
-        .reduce((earlier, later) -> later)
-        .map(this::infer)
+  /** The statement that leads back from {@code after} to the state in {@code before}. */
+  static @Nullable String undo(String table, TableMetadata before, TableMetadata after) {
+    String file = before.metadataFileLocation();
+    History history = new History(table, after, Map.of(file, new Logged(before)));
+    return history.timeline.commits.stream()
+        .filter(commit -> file.equals(commit.file))
+        .findFirst()
+        .map(history::statement)
         .orElse(null);
-  }
-
-  private @Nullable TableState infer(HistoryEntry entry) {
-    Snapshot snapshot = current.snapshot(entry.snapshotId());
-    if (snapshot == null) {
-      return null;
-    }
-    TableState previous = commits.isEmpty() ? null : last().state;
-    TableState own = TableState.of(snapshot, current);
-    return previous != null && previous.hasSameSnapshot(own)
-        ? new TableState(snapshot, previous.schema, null, null)
-        : own;
   }
 
   /** The rows of DESCRIBE HISTORY, newest first. A commit that kept the state has none. */
@@ -122,22 +92,22 @@ final class History {
     List<List<Object>> rows = new ArrayList<>();
     Set<Long> beenCurrent = new HashSet<>();
     TableState before = null;
-    for (Commit commit : commits) {
+    for (Commit commit : timeline.commits) {
       TableState state = commit.state;
       if (state != null && (before == null || !before.isSameAs(state))) {
         boolean returns = state.snapshot != null && !beenCurrent.add(state.snapshot.snapshotId());
         boolean wrote = !returns && (before == null || !before.hasSameSnapshot(state));
         rows.add(
             Arrays.asList(
-                commit.at,
+                commit.at(),
                 state.snapshotId(),
                 before == null
                     ? firstOperation(commit, state)
                     : Changes.operation(before, state, returns),
                 state.records(),
                 before == null ? null : Changes.describe(before, state),
-                wrote ? state.summary("spark.app.id") : null,
-                isRestorable(commit) ? statement(commit.at) : null));
+                wrote && state.snapshot != null ? Summaries.applicationId(state.snapshot) : null,
+                statement(commit)));
       }
       before = state == null ? before : state;
     }
@@ -146,121 +116,159 @@ final class History {
   }
 
   private static String firstOperation(Commit commit, TableState state) {
-    if (commit.creates) {
+    if (commit.creates()) {
       return Changes.CREATE;
     }
     return state.snapshot == null ? Changes.ALTER : Changes.operation(state.snapshot);
   }
 
-  /** The statement that leads back to the table's present state. */
-  String undo() {
-    return statement(last().at);
-  }
-
-  TableState at(Instant time, Instant now) {
-    String what = "timestamp " + Timestamps.format(time);
-    if (time.isAfter(now) && time.isAfter(last().at)) {
-      throw refusal(what, "that is in the future");
-    }
-    Commit commit = commitAt(time);
-    if (commit == null) {
-      throw refusal(what, "its history starts later");
-    } else if (commit.state == null) {
-      throw refusal(what, "neither a metadata file nor a snapshot of that time is left");
-    } else if (!isRestorable(commit)) {
-      throw refusal(what, "snapshot " + commit.state.snapshotId() + " has expired");
-    }
-    return commit.state;
-  }
-
-  /** As in Iceberg's queries, a number is a snapshot id, and other text is a tag or branch. */
-  TableState atVersion(String version) {
-    Long id = parseId(version);
-    SnapshotRef ref = current.ref(version);
-    if (id == null && ref == null) {
-      throw refusal(
-          "version " + Names.literal(version),
-          "it has no such tag or branch"
-              + (current.refs().isEmpty()
-                  ? ""
-                  : " (it has: " + Text.some(new TreeSet<>(current.refs().keySet())) + ")"));
-    }
-    return atSnapshot(id != null ? id : Objects.requireNonNull(ref).snapshotId());
-  }
-
-  private static @Nullable Long parseId(String version) {
-    try {
-      return Long.valueOf(version);
-    } catch (NumberFormatException e) {
+  /** By its time, or else by its version: two commits can share a millisecond. */
+  private @Nullable String statement(Commit commit) {
+    TableState state = commit.state;
+    if (state == null || !isRestorable(state)) {
       return null;
     }
-  }
-
-  /** The snapshot with its own schema, and the partitioning and order that it was written under. */
-  private TableState atSnapshot(long id) {
-    Snapshot snapshot = current.snapshot(id);
-    if (snapshot == null) {
-      throw refusal("version " + id, "it has no such snapshot, or that snapshot has expired");
-    }
-    TableState own = TableState.of(snapshot, current);
-    Commit made = commitAt(Instant.ofEpochMilli(snapshot.timestampMillis()));
-    // A snapshot of a branch was never current, so the state at the time of its commit serves.
     return Stream.concat(
-            commits.stream()
-                .filter(commit -> commit.state != null && commit.state.hasSameSnapshot(own))
-                .limit(1),
-            Stream.ofNullable(made))
-        .flatMap(commit -> Stream.ofNullable(commit.state))
-        .filter(state -> state.schema.sameSchema(own.schema))
+            Stream.of(RestorePoint.time(commit.at())),
+            Stream.ofNullable(state.snapshot).map(RestorePoint::of))
+        .filter(point -> find(point).filter(state::isSameAs).isPresent())
         .findFirst()
-        .map(state -> new TableState(snapshot, own.schema, state.spec, state.order))
-        .orElse(own);
-  }
-
-  RuntimeException refusal(String what, String why) {
-    int first = commits.size() - 1;
-    while (first > 0 && isRestorable(commits.get(first - 1))) {
-      first--;
-    }
-    return ErrorCode.NOT_IN_HISTORY.exception(
-        "Cannot restore %1$s to %2$s: %3$s. Nothing was changed. It can be restored to any time"
-            + " from '%4$s' until now. DESCRIBE HISTORY %1$s lists each state and its version.",
-        table, what, why, Timestamps.format(commits.get(first).at));
-  }
-
-  private @Nullable Commit commitAt(Instant time) {
-    return commits.stream()
-        .filter(commit -> !commit.at.isAfter(time))
-        .reduce((earlier, later) -> later)
+        .map(point -> point.statement(table))
         .orElse(null);
   }
 
-  private boolean isRestorable(Commit commit) {
-    return commit.state != null
-        && (commit.state.snapshot == null
-            || current.snapshot(commit.state.snapshot.snapshotId()) != null);
+  /** Empty unless the table has all that a restore to this point needs. */
+  Optional<PastState> choose(RestorePoint point) {
+    return find(point)
+        .filter(state -> point.schemaOnly || isRestorable(state))
+        .map(state -> new PastState(point, state, current));
   }
 
-  private Commit last() {
-    return commits.get(commits.size() - 1);
-  }
-
-  private String statement(Instant time) {
-    return "RESTORE TABLE " + table + " TO TIMESTAMP AS OF '" + Timestamps.format(time) + "'";
-  }
-
-  private static final class Commit {
-    final Instant at;
-
-    /** Null if nothing is left that tells. */
-    final @Nullable TableState state;
-
-    final boolean creates;
-
-    Commit(Instant at, @Nullable TableState state, boolean creates) {
-      this.at = at;
-      this.state = state;
-      this.creates = creates;
+  /** The state that a point means, even if its snapshot has expired. */
+  private Optional<TableState> find(RestorePoint point) {
+    if (point.time != null) {
+      return timeline.at(point.time).map(commit -> commit.state);
     }
+    Long id = point.snapshotId();
+    SnapshotRef ref = current.ref(point.version);
+    if (id == null && ref == null) {
+      return Optional.empty();
+    }
+    long snapshotId = id != null ? id : Objects.requireNonNull(ref).snapshotId();
+    return Optional.ofNullable(current.snapshot(snapshotId))
+        .filter(snapshot -> !RestoreMarker.is(snapshot))
+        .map(this::stateOf)
+        .or(() -> firstWith(snapshotId).map(commit -> commit.state));
+  }
+
+  /** The snapshot with its own schema, and the partitioning and order that it was written under. */
+  private TableState stateOf(Snapshot snapshot) {
+    TableState own = TableState.of(snapshot, current);
+    // A snapshot of a branch was never current, so the state at the time of its commit serves.
+    return Stream.concat(
+            firstWith(snapshot.snapshotId()).stream(),
+            timeline.at(Instant.ofEpochMilli(snapshot.timestampMillis())).stream())
+        .flatMap(commit -> Stream.ofNullable(commit.state))
+        .filter(state -> state.schema.sameSchema(own.schema))
+        .findFirst()
+        .map(state -> state.with(snapshot))
+        .orElse(own);
+  }
+
+  private Optional<Commit> firstWith(long snapshotId) {
+    return timeline.commits.stream()
+        .filter(commit -> Objects.equals(commit.snapshotId(), snapshotId))
+        .findFirst();
+  }
+
+  /** Whether the table still has the state's snapshot. */
+  private boolean isRestorable(@Nullable TableState state) {
+    return state != null
+        && (state.snapshot == null || current.snapshot(state.snapshot.snapshotId()) != null);
+  }
+
+  /** For a point that can't be restored: the older metadata file that knows more, if any does. */
+  Optional<String> olderFileFor(RestorePoint point) {
+    Long id = point.snapshotId();
+    Optional<Commit> own;
+    if (point.time != null) {
+      own = timeline.at(point.time);
+    } else if (id != null) {
+      own = firstWith(id);
+    } else {
+      return Optional.empty();
+    }
+    return own.map(commit -> commit.file)
+        .or(
+            () ->
+                current.previousFiles().stream()
+                    .findFirst()
+                    .map(TableMetadata.MetadataLogEntry::file)
+                    .filter(oldest -> !timeline.commits.get(0).creates()));
+  }
+
+  void refuseIfFuture(RestorePoint point, Instant now) {
+    if (point.time != null && point.time.isAfter(now) && point.time.isAfter(timeline.last().at())) {
+      throw refusal(point.toString(), "that is in the future", "");
+    }
+  }
+
+  /** The error for a point that can't be restored. It names FROM STORAGE where that may help. */
+  RuntimeException refusal(RestorePoint point) {
+    String advice = point.time == null ? "" : neighbours(point.time);
+    if (olderFileFor(point).isPresent()) {
+      advice +=
+          " "
+              + point.statement(table)
+              + " FROM STORAGE also reaches an expired state, while the bucket keeps its deleted"
+              + " files.";
+    }
+    return refusal(point.toString(), whyNot(point), advice);
+  }
+
+  /** For a time in a gap of the history, a sentence on the states on either side. */
+  private String neighbours(Instant time) {
+    String before = null;
+    for (Commit commit : timeline.commits) {
+      if (commit.snapshotId() != null && isRestorable(commit.state)) {
+        String state =
+            "version " + commit.snapshotId() + " of '" + Timestamps.format(commit.at()) + "'";
+        if (!commit.at().isAfter(time)) {
+          before = state;
+        } else if (before != null) {
+          return " The nearest states that are left are " + before + " and " + state + ".";
+        }
+      }
+    }
+    return "";
+  }
+
+  String whyNot(RestorePoint point) {
+    Optional<TableState> state = find(point);
+    if (state.isPresent()) {
+      return "snapshot " + state.get().snapshotId() + " has expired";
+    } else if (point.time != null) {
+      return timeline.at(point.time).isEmpty()
+          ? "its history starts later"
+          : "neither a metadata file nor a snapshot of that time is left";
+    } else if (point.snapshotId() != null) {
+      return "it has no such snapshot, or that snapshot has expired";
+    }
+    Set<String> refs = new TreeSet<>(current.refs().keySet());
+    refs.remove(RestoreMarker.TAG);
+    return "it has no such tag or branch"
+        + (refs.isEmpty() ? "" : " (it has: " + Text.some(refs) + ")");
+  }
+
+  RuntimeException refusal(String what, String why, String advice) {
+    List<Commit> commits = timeline.commits;
+    int first = commits.size() - 1;
+    while (first > 0 && isRestorable(commits.get(first - 1).state)) {
+      first--;
+    }
+    return ErrorCode.NOT_IN_HISTORY.exception(
+        "Cannot restore %1$s to %2$s: %3$s. Nothing was changed.%5$s It can be restored to any time"
+            + " from '%4$s' until now. DESCRIBE HISTORY %1$s lists each state and its version.",
+        table, what, why, Timestamps.format(commits.get(first).at()), advice);
   }
 }

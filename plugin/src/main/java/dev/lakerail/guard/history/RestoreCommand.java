@@ -1,37 +1,22 @@
 package dev.lakerail.guard.history;
 
 import dev.lakerail.common.ErrorCode;
-import dev.lakerail.common.Parallel;
-import dev.lakerail.common.Text;
-import dev.lakerail.guard.context.AuditLog;
 import dev.lakerail.guard.context.GuardContext;
-import dev.lakerail.guard.files.DeletedFiles;
-import dev.lakerail.guard.files.FileCheck;
-import dev.lakerail.guard.files.StoragePaths;
-import dev.lakerail.guard.files.StoredFile;
 import dev.lakerail.names.Names;
 import dev.lakerail.service.Listings;
 import dev.lakerail.service.LoadedTable;
 import dev.lakerail.service.Service;
-import java.time.Instant;
-import java.util.ArrayList;
 import java.util.Arrays;
-import java.util.Comparator;
 import java.util.List;
 import java.util.Objects;
-import java.util.SortedSet;
+import java.util.Optional;
 import java.util.function.Function;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
-import org.apache.iceberg.ManifestFile;
 import org.apache.iceberg.Snapshot;
 import org.apache.iceberg.TableMetadata;
 import org.apache.iceberg.catalog.TableIdentifier;
-import org.apache.iceberg.exceptions.BadRequestException;
-import org.apache.iceberg.exceptions.CommitFailedException;
-import org.apache.iceberg.exceptions.CommitStateUnknownException;
 import org.apache.iceberg.exceptions.NoSuchTableException;
-import org.apache.iceberg.exceptions.ValidationException;
-import org.apache.iceberg.io.FileIO;
 import org.jspecify.annotations.Nullable;
 
 /** DESCRIBE HISTORY, and RESTORE TABLE to a timestamp or version, for one table. */
@@ -68,44 +53,38 @@ public final class RestoreCommand {
   /** The error for text that is no timestamp. It gives the range that can be restored. */
   public RuntimeException notATimestamp(String text) {
     return history(load())
-        .refusal("timestamp " + Names.literal(text), "Spark can't read that as a timestamp");
+        .refusal("timestamp " + Names.literal(text), "Spark can't read that as a timestamp", "");
   }
 
   /** Name, version, records, change, undo, note. */
-  public List<Object> toTime(Instant time, boolean dryRun) {
-    return run(history -> history.at(time, context.time.now()), dryRun);
-  }
-
-  /** The same row as {@link #toTime}. */
-  public List<Object> toVersion(String version, boolean dryRun) {
-    return run(history -> history.atVersion(version), dryRun);
-  }
-
-  private List<Object> run(Function<History, TableState> choice, boolean dryRun) {
+  public List<Object> run(RestorePoint point, boolean dryRun) {
     LoadedTable loaded = load();
-    History history = history(loaded);
-    TableState target = choice.apply(history);
-    requireFiles(loaded, target.snapshot);
-    RestoreCommit commit = plan(loaded, target);
-    if (commit.updates().isEmpty()) {
-      return row(commit.result(), "nothing", null, "The table is in that state already.");
-    }
-    String change = Changes.describe(TableState.of(loaded.metadata()), commit.result());
-    List<String> notes = new ArrayList<>();
-    if (dryRun) {
-      notes.add("This is a dry run. Nothing was changed.");
-    } else {
-      commitAndLog(loaded.metadata(), commit, change);
-    }
-    if (target.spec == null) {
-      notes.add(
-          "No metadata file of that state is left. The schema is the snapshot's and the"
-              + " partitioning that of its newest files. The sort order is kept where it fits.");
-    }
-    return row(commit.result(), change, dryRun ? null : history.undo(), Text.sentences(notes));
+    PastState past = choose(loaded, point);
+    PendingUndo undo = checkAndPlan(loaded, past);
+    return undo.run(context, dryRun);
   }
 
-  private LoadedTable load() {
+  /** The steps after the choice, for a recovery that has brought the state's files back. */
+  public List<Object> run(
+      LoadedTable loaded, PastState past, boolean dryRun, @Nullable String note) {
+    PendingUndo undo = checkAndPlan(loaded, past);
+    Stream.ofNullable(note).forEach(undo.notes::add);
+    return undo.run(context, dryRun);
+  }
+
+  /** The row of a dry run that can't plan, because the state's files are not back yet. */
+  public List<Object> preview(LoadedTable loaded, PastState past, String note) {
+    String change = Changes.describe(TableState.of(loaded.metadata()), past.state);
+    return Arrays.asList(
+        name,
+        past.state.snapshotId(),
+        past.state.records(),
+        change,
+        null,
+        PendingUndo.DRY_RUN + " " + note);
+  }
+
+  public LoadedTable load() {
     return context
         .service
         .tryLoad(table)
@@ -116,101 +95,45 @@ public final class RestoreCommand {
     return History.read(name, loaded.metadata(), loaded.io());
   }
 
-  private List<Object> row(
-      TableState state, String change, @Nullable String undo, @Nullable String note) {
-    return Arrays.asList(name, state.snapshotId(), state.records(), change, undo, note);
+  PastState choose(LoadedTable loaded, RestorePoint point) {
+    History history = history(loaded);
+    history.refuseIfFuture(point, context.time.now());
+    return history.choose(point).orElseThrow(() -> history.refusal(point));
   }
 
-  private void requireFiles(LoadedTable loaded, @Nullable Snapshot snapshot) {
-    if (snapshot == null) {
-      return;
+  /**
+   * Follows the metadata log back to a file that still has the state's snapshot.
+   *
+   * @param olderFiles reads a metadata file, or finds that it is gone
+   */
+  public PastState chooseEvenIfExpired(
+      LoadedTable loaded,
+      RestorePoint point,
+      Function<String, Optional<TableMetadata>> olderFiles) {
+    History present = history(loaded);
+    present.refuseIfFuture(point, context.time.now());
+    History history = present;
+    while (history.choose(point).isEmpty()) {
+      Optional<String> file = history.olderFileFor(point);
+      String why =
+          file.map(
+                  gone -> "it can't read the metadata file " + gone + ", which may know that state")
+              .orElse(history.whyNot(point));
+      TableMetadata older =
+          file.flatMap(olderFiles).orElseThrow(() -> present.refusal(point.toString(), why, ""));
+      history = History.read(name, older, loaded.io());
     }
-    FileIO io = loaded.io();
-    String folder = StoragePaths.folder(loaded.metadata().location());
-    FileCheck check = new FileCheck(context, io, folder).run(List.of(snapshot));
-    SortedSet<String> missing = check.missingFrom(snapshot);
-    if (!missing.isEmpty()) {
-      throw ErrorCode.TABLE_UNREADABLE.exception(
-          "Cannot restore %s to snapshot %d: it lacks %s. Nothing was changed. %s",
-          name,
-          snapshot.snapshotId(),
-          check.describe(snapshot),
-          adviceOn(folder, missing.stream().map(check::file)));
-    }
+    return history.choose(point).orElseThrow();
   }
 
-  private String adviceOn(String folder, Stream<StoredFile> missing) {
-    String statement = "RESTORE TABLE " + name + " FROM STORAGE";
-    try {
-      DeletedFiles deleted = new DeletedFiles(context.service.callerStorage(), folder);
-      return missing
-          .filter(file -> deleted.copyOf(file).isEmpty())
-          .map(file -> file.path)
-          .findFirst()
-          .map(gone -> statement + " can't bring back " + gone + ". " + deleted.whyGone(gone))
-          .orElse("The bucket still has them. Run " + statement + ", then this statement again.");
-    } catch (RuntimeException e) {
-      Parallel.checkCancelled();
-      return statement
-          + " may bring them back. This caller can't list the bucket's deleted files to find out.";
-    }
-  }
-
-  private RestoreCommit plan(LoadedTable loaded, TableState target) {
-    Integer writtenSpecId =
-        target.spec != null || target.snapshot == null
-            ? null
-            : target.snapshot.dataManifests(loaded.io()).stream()
-                .max(Comparator.comparing(ManifestFile::sequenceNumber))
-                .map(ManifestFile::partitionSpecId)
-                .orElse(null);
-    try {
-      return new RestoreCommit(loaded.metadata(), target, writtenSpecId);
-    } catch (ValidationException | IllegalArgumentException e) {
-      Parallel.checkCancelled();
-      throw ErrorCode.RESTORE_REFUSED.exception(
-          e,
-          "Cannot restore %1$s: Iceberg does not allow that state in the table now (%2$s). Nothing"
-              + " was changed. Copy the rows into a new table with SELECT * FROM %1$s VERSION AS OF"
-              + " %3$s.",
-          name,
-          Text.clause(e),
-          Objects.toString(target.snapshotId(), "a snapshot"));
-    }
-  }
-
-  private void commitAndLog(TableMetadata current, RestoreCommit commit, String change) {
-    AuditLog.Line line = context.log.line("restore", name, current.metadataFileLocation());
-    try {
-      commit(current, commit);
-    } catch (RuntimeException e) {
-      throw line.refused(e);
-    }
-    line.reason(change).write("restored");
-  }
-
-  private void commit(TableMetadata current, RestoreCommit commit) {
-    try {
-      context.service.commit(table, commit.requirements(), commit.updates());
-    } catch (CommitFailedException
-        | CommitStateUnknownException
-        | BadRequestException
-        | IllegalArgumentException e) {
-      // The commit may have landed and lost its answer. An expiry of the target is a bad request.
-      TableMetadata now = context.service.load(table).metadata();
-      if (now.metadataFileLocation().equals(current.metadataFileLocation())) {
-        throw e;
-      } else if (!now.uuid().equals(current.uuid())
-          || !TableState.of(now).isSameAs(commit.result())) {
-        throw ErrorCode.RESTORE_CONFLICT.exception(
-            e,
-            "Cannot restore %1$s: another commit changed the table meanwhile. %2$s Look at it with"
-                + " DESCRIBE HISTORY %1$s, and run the statement again if it should be undone too.",
-            name,
-            e instanceof CommitStateUnknownException
-                ? "The restore may have come just before it."
-                : "Nothing was restored.");
-      }
-    }
+  PendingUndo checkAndPlan(LoadedTable loaded, PastState past) {
+    Snapshot head = loaded.metadata().currentSnapshot();
+    Snapshot next = past.point.schemaOnly ? head : past.state.snapshot;
+    StateCheck check =
+        new StateCheck(context, loaded)
+            .run(Stream.of(next, head).filter(Objects::nonNull).collect(Collectors.toList()));
+    String statement = past.point.schemaOnly ? "RESTORE TABLE " + name : past.point.statement(name);
+    check.requireWhole(name, next, statement + " FROM STORAGE");
+    return new RestorePlanner(table, name, loaded, past).plan(check.unreadableIn(head).isEmpty());
   }
 }

@@ -1,5 +1,6 @@
 package dev.lakerail.guard.history;
 
+import java.util.Map;
 import java.util.Objects;
 import org.apache.iceberg.PartitionSpec;
 import org.apache.iceberg.Schema;
@@ -19,27 +20,41 @@ final class TableState {
   final @Nullable PartitionSpec spec;
   final @Nullable SortOrder order;
 
+  /** Empty if no metadata file is left. Only those that name columns come back. */
+  final Map<String, String> properties;
+
   TableState(
       @Nullable Snapshot snapshot,
       Schema schema,
       @Nullable PartitionSpec spec,
-      @Nullable SortOrder order) {
+      @Nullable SortOrder order,
+      Map<String, String> properties) {
     this.snapshot = snapshot;
     this.schema = schema;
     this.spec = spec;
     this.order = order;
+    this.properties = properties;
   }
 
   static TableState of(TableMetadata metadata) {
     return new TableState(
-        metadata.currentSnapshot(), metadata.schema(), metadata.spec(), metadata.sortOrder());
+        metadata.currentSnapshot(),
+        metadata.schema(),
+        metadata.spec(),
+        metadata.sortOrder(),
+        metadata.properties());
   }
 
   /** As much of a state as a snapshot tells. */
   static TableState of(Snapshot snapshot, TableMetadata metadata) {
     Schema schema =
         snapshot.schemaId() == null ? null : metadata.schemasById().get(snapshot.schemaId());
-    return new TableState(snapshot, schema == null ? metadata.schema() : schema, null, null);
+    return new TableState(
+        snapshot, schema == null ? metadata.schema() : schema, null, null, Map.of());
+  }
+
+  TableState with(@Nullable Snapshot otherSnapshot) {
+    return new TableState(otherSnapshot, schema, spec, order, properties);
   }
 
   @Nullable Long snapshotId() {
@@ -52,12 +67,8 @@ final class TableState {
   }
 
   @Nullable Long count(String summaryKey) {
-    String value = summary(summaryKey);
+    String value = Summaries.get(snapshot, summaryKey);
     return value != null && value.matches("\\d{1,18}") ? Long.valueOf(value) : null;
-  }
-
-  @Nullable String summary(String key) {
-    return snapshot == null || snapshot.summary() == null ? null : snapshot.summary().get(key);
   }
 
   boolean hasSameSnapshot(TableState other) {

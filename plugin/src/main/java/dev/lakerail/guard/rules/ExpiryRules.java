@@ -1,5 +1,6 @@
 package dev.lakerail.guard.rules;
 
+import dev.lakerail.guard.files.RestoreMarker;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
@@ -9,6 +10,7 @@ import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.LongUnaryOperator;
+import java.util.stream.Collectors;
 import org.apache.iceberg.Snapshot;
 import org.apache.iceberg.SnapshotRef;
 import org.apache.iceberg.TableMetadata;
@@ -83,7 +85,18 @@ public final class ExpiryRules {
         ids.add(id);
       }
     }
-    return refs.noteIn(expired.removeSnapshots(ids).build());
+    return refs.noteIn(withoutSpentMarker(expired.removeSnapshots(ids).build()));
+  }
+
+  private static TableMetadata withoutSpentMarker(TableMetadata table) {
+    List<Snapshot> spent =
+        table.snapshots().stream()
+            .filter(
+                snapshot ->
+                    RestoreMarker.is(snapshot)
+                        && RestoreMarker.isSpent(snapshot, table.snapshots()))
+            .collect(Collectors.toList());
+    return TableMetadata.buildFrom(table).removeSnapshots(spent).build();
   }
 
   public static Duration retention(

@@ -29,9 +29,12 @@ final class Commits {
           Types.NestedField.optional(2, "day", Types.StringType.get()));
 
   /** The state in each metadata file, in the order of the commits. */
-  final Map<String, TableState> files = new LinkedHashMap<>();
+  final Map<String, Timeline.Logged> files = new LinkedHashMap<>();
 
   TableMetadata current;
+
+  /** How long after a snapshot was made the service stamps its commit. */
+  long delayMillis;
 
   Commits(Map<String, String> properties) {
     store(
@@ -50,6 +53,14 @@ final class Commits {
 
   History history() {
     return new History("lake.sales.orders", current, files);
+  }
+
+  TableState at(Instant time) {
+    return state(RestorePoint.time(time));
+  }
+
+  TableState state(RestorePoint point) {
+    return history().choose(point).orElseThrow(() -> history().refusal(point)).state;
   }
 
   void loseFile(int commit) {
@@ -92,10 +103,13 @@ final class Commits {
     change(builder -> builder.setCurrentSchema(new Schema(columns), id));
   }
 
-  /** Commits as the service does: only if the requirements hold. */
-  void apply(RestoreCommit commit) {
-    commit.requirements().forEach(requirement -> requirement.validate(current));
-    change(builder -> commit.updates().forEach(update -> update.applyTo(builder)));
+  /** Moves main back, with the layout of that state. */
+  void rollBack(TableState state, Integer writtenSpecId) {
+    store(
+        TableMetadata.buildFrom(Layout.of(state, current, writtenSpecId))
+            .setBranchSnapshot(state.snapshotId(), SnapshotRef.MAIN_BRANCH)
+            .build(),
+        time(version() + 1));
   }
 
   void change(Consumer<TableMetadata.Builder> change) {
@@ -129,7 +143,7 @@ final class Commits {
   private void store(TableMetadata next, Instant at) {
     String file = fileOf(current == null ? 0 : version() + 1);
     ObjectNode json = JsonUtil.parse(TableMetadataParser.toJson(next), node -> (ObjectNode) node);
-    json.put("last-updated-ms", at.toEpochMilli());
+    json.put("last-updated-ms", at.toEpochMilli() + delayMillis);
     for (String log : List.of("snapshot-log", "metadata-log")) {
       for (JsonNode entry : json.path(log)) {
         if (entry.path("timestamp-ms").asLong() > time(1000).toEpochMilli()) {
@@ -138,7 +152,7 @@ final class Commits {
       }
     }
     current = TableMetadataParser.fromJson(file, json.toString());
-    files.put(file, TableState.of(current));
+    files.put(file, new Timeline.Logged(current));
   }
 
   private int version() {

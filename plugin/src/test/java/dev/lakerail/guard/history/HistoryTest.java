@@ -8,17 +8,10 @@ import java.time.Instant;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
-import java.util.function.Consumer;
-import org.apache.iceberg.PartitionSpec;
-import org.apache.iceberg.SnapshotRef;
-import org.apache.iceberg.SortOrder;
-import org.apache.iceberg.TableMetadata;
-import org.apache.iceberg.exceptions.CommitFailedException;
+import java.util.stream.LongStream;
 import org.junit.jupiter.api.Test;
 
 class HistoryTest {
-  private static final Instant NOW = time(100);
-
   private final Commits table = new Commits(Map.of());
 
   @Test
@@ -28,7 +21,7 @@ class HistoryTest {
     table.change(builder -> builder.setProperties(Map.of("owner", "me")));
     table.write(12, "replace", 1, "main", time(4));
     table.replace(13);
-    table.apply(new RestoreCommit(table.current, table.history().at(time(4), NOW), null));
+    table.rollBack(table.at(time(4)), null);
 
     List<List<Object>> rows = table.history().rows();
 
@@ -60,28 +53,52 @@ class HistoryTest {
     table.append(11, 1);
     table.addColumn("note");
     table.append(12, 2);
-    History history = table.history();
 
-    assertThat(history.at(time(1).minusMillis(1), NOW).snapshot).isNull();
-    assertThat(history.at(time(1), NOW).schema.findField("note")).isNull();
-    assertThat(history.at(time(3).minusMillis(1), NOW).snapshotId()).isEqualTo(11);
-    assertThat(history.at(time(3).minusMillis(1), NOW).schema.findField("note")).isNotNull();
-    assertThat(history.at(NOW, NOW).snapshotId()).isEqualTo(12);
+    assertThat(table.at(time(1).minusMillis(1)).snapshot).isNull();
+    assertThat(table.at(time(1)).schema.findField("note")).isNull();
+    assertThat(table.at(time(3).minusMillis(1)).snapshotId()).isEqualTo(11);
+    assertThat(table.at(time(3).minusMillis(1)).schema.findField("note")).isNotNull();
+    assertThat(table.at(time(100)).snapshotId()).isEqualTo(12);
   }
 
   @Test
-  void commitsWithEqualOrFallingClocksEachKeepATimeOfTheirOwn() {
+  void rowsOfATimeGoByTheSnapshotLogThoughTheServiceStampsCommitsLater() {
+    table.delayMillis = 350;
+    table.append(11, 1);
+    table.addColumn("note");
+    // Made before the service stamped the commit ahead of it.
+    Instant early = time(2).plusMillis(200);
+    table.write(12, "append", 2, "main", early);
+    table.append(13, 3);
+
+    for (int lost : List.of(0, 1, 3)) {
+      table.loseFile(lost);
+      assertThat(table.at(time(1)).snapshotId()).isEqualTo(11);
+      assertThat(table.at(early.minusMillis(1)).snapshotId()).isEqualTo(11);
+      assertThat(table.at(early).snapshotId()).isEqualTo(12);
+      assertThat(table.at(time(4).minusMillis(1)).snapshotId()).isEqualTo(12);
+      assertThat(table.at(time(4)).snapshotId()).isEqualTo(13);
+    }
+    assertThat(table.history().rows())
+        .extracting(row -> row.get(0))
+        .containsExactly(time(4), early, early.minusMillis(1), time(1));
+  }
+
+  @Test
+  void stateThatNoTimeReachesIsRestoredByItsVersion() {
     table.write(11, "append", 1, "main", time(9));
     table.write(12, "append", 2, "main", time(9));
     table.write(13, "append", 3, "main", time(5));
-    History history = table.history();
 
-    assertThat(history.rows())
-        .hasSize(4)
-        .allSatisfy(
-            row ->
-                assertThat(history.at((Instant) row.get(0), time(6)).snapshotId())
-                    .isEqualTo(row.get(1)));
+    for (List<Object> row : table.history().rows().subList(0, 3)) {
+      if (table.at((Instant) row.get(0)).snapshotId().equals(row.get(1))) {
+        assertThat(row.get(6)).asString().endsWith(Timestamps.format((Instant) row.get(0)) + "'");
+      } else {
+        assertThat(row.get(6)).asString().endsWith("VERSION AS OF " + row.get(1));
+      }
+    }
+    assertThat(table.history().rows().subList(1, 3))
+        .anyMatch(row -> row.get(6).toString().contains("VERSION"));
   }
 
   @Test
@@ -95,13 +112,16 @@ class HistoryTest {
         .extracting(row -> row.get(6) != null)
         .containsExactly(true, false, true);
     String range = "any time from '2020-01-01 00:00:02.000 UTC' until now";
-    assertThatThrownBy(() -> history.at(time(1), NOW))
-        .hasMessageContainingAll("snapshot 11 has expired", range);
-    assertThatThrownBy(() -> history.atVersion("11")).hasMessageContaining(range);
-    assertThatThrownBy(() -> history.at(time(-1), NOW))
-        .hasMessageContainingAll("history starts later", range);
-    assertThatThrownBy(() -> history.at(time(101), NOW)).hasMessageContainingAll("future", range);
-    assertThatThrownBy(() -> history.atVersion("nope"))
+    assertThatThrownBy(() -> table.at(time(1)))
+        .hasMessageContainingAll(
+            "snapshot 11 has expired", "00:00:01.000 UTC' FROM STORAGE", range);
+    assertThatThrownBy(() -> table.state(RestorePoint.version("11"))).hasMessageContaining(range);
+    assertThatThrownBy(() -> table.at(time(-1)))
+        .hasMessageContainingAll("history starts later", range)
+        .hasMessageNotContaining("FROM STORAGE");
+    assertThatThrownBy(() -> history.refuseIfFuture(RestorePoint.time(time(101)), time(100)))
+        .hasMessageContainingAll("future", range);
+    assertThatThrownBy(() -> table.state(RestorePoint.version("nope")))
         .hasMessageContainingAll("it has: main", range);
   }
 
@@ -116,10 +136,26 @@ class HistoryTest {
     assertThat(capped.history().rows())
         .extracting(row -> row.get(2))
         .containsExactly("append", "replace table", "append", "append");
-    capped.apply(new RestoreCommit(capped.current, capped.history().at(time(1), NOW), 0));
+    capped.rollBack(capped.at(time(1)), 0);
     assertThat(capped.current.currentSnapshot().snapshotId()).isEqualTo(11);
     assertThat(capped.current.schema().sameSchema(Commits.ORDERS)).isTrue();
     assertThat(capped.current.spec().isPartitioned()).isTrue();
+  }
+
+  @Test
+  void timeInAGapIsRefusedAndAKeptSnapshotHasItsOwnTime() {
+    Commits thinned = new Commits(Map.of("write.metadata.previous-versions-max", "1"));
+    LongStream.rangeClosed(1, 5).forEach(commit -> thinned.append(10 + commit, commit));
+    thinned.change(builder -> builder.removeSnapshots(List.of(12L, 14L)));
+
+    assertThat(thinned.history().rows())
+        .extracting(row -> row.get(1))
+        .containsExactly(15L, 13L, 11L);
+    assertThat(thinned.at(time(3)).snapshotId()).isEqualTo(13);
+    assertThatThrownBy(() -> thinned.at(time(2)))
+        .hasMessageContaining(
+            "version 11 of '2020-01-01 00:00:01.000 UTC' and version 13 of '2020-01-01 00:00:03.000"
+                + " UTC'");
   }
 
   @Test
@@ -128,11 +164,11 @@ class HistoryTest {
     table.append(12, 2);
     table.append(13, 3);
     table.loseFile(2);
-    assertThat(table.history().at(time(2), NOW).snapshotId()).isEqualTo(12);
+    assertThat(table.at(time(2)).snapshotId()).isEqualTo(12);
 
     table.change(builder -> builder.removeSnapshots(List.of(12L)));
 
-    assertThatThrownBy(() -> table.history().at(time(2), NOW))
+    assertThatThrownBy(() -> table.at(time(2)))
         .hasMessageContaining("neither a metadata file nor a snapshot");
   }
 
@@ -144,53 +180,11 @@ class HistoryTest {
     table.replace(12);
 
     for (String version : List.of("11", "audit")) {
-      TableState state = table.history().atVersion(version);
+      TableState state = table.state(RestorePoint.version(version));
       assertThat(state.snapshotId()).isEqualTo(version.equals("11") ? 11 : 21);
       assertThat(state.schema.sameSchema(Commits.ORDERS)).isTrue();
       assertThat(state.spec.isPartitioned()).isTrue();
       assertThat(state.order.isSorted()).isTrue();
-    }
-  }
-
-  @Test
-  void restoreToAnyStateKeepsTheRestAndCanBeUndone() {
-    table.append(11, 1);
-    table.change(builder -> builder.setRef("v1", SnapshotRef.tagBuilder(11).build()));
-    table.addColumn("note");
-    table.replace(12);
-    TableMetadata before = table.current;
-
-    for (TableState state : List.copyOf(table.files.values())) {
-      table.apply(new RestoreCommit(table.current, state, null));
-      assertThat(TableState.of(table.current).isSameAs(state)).isTrue();
-      assertThat(new RestoreCommit(table.current, state, null).updates()).isEmpty();
-      assertThat(table.current.snapshots()).isEqualTo(before.snapshots());
-      assertThat(table.current.ref("v1")).isEqualTo(before.ref("v1"));
-    }
-    assertThat(TableState.of(table.current).isSameAs(TableState.of(before))).isTrue();
-  }
-
-  @Test
-  void restoreDoesNotPassOverACommitThatItDidNotSee() {
-    List<Consumer<Commits>> others =
-        List.of(
-            other -> other.append(99, 9),
-            other -> other.addColumn("late"),
-            other ->
-                other.change(next -> next.setDefaultPartitionSpec(PartitionSpec.unpartitioned())),
-            other -> other.change(next -> next.setDefaultSortOrder(SortOrder.unsorted())));
-    for (Consumer<Commits> other : others) {
-      for (boolean empty : List.of(true, false)) {
-        Commits raced = new Commits(Map.of());
-        raced.addColumn("note");
-        if (!empty) {
-          raced.append(11, 1);
-        }
-        RestoreCommit commit =
-            new RestoreCommit(raced.current, raced.history().at(time(0), NOW), null);
-        other.accept(raced);
-        assertThatThrownBy(() -> raced.apply(commit)).isInstanceOf(CommitFailedException.class);
-      }
     }
   }
 }

@@ -1,0 +1,70 @@
+package dev.lakerail.guard.history;
+
+import dev.lakerail.common.Text;
+import dev.lakerail.names.Names;
+import dev.lakerail.service.MetadataSize;
+import java.util.ArrayList;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Set;
+import java.util.stream.Stream;
+import org.apache.iceberg.Snapshot;
+import org.apache.iceberg.SnapshotParser;
+import org.apache.iceberg.SnapshotRef;
+import org.apache.iceberg.TableMetadata;
+import org.jspecify.annotations.Nullable;
+
+/** How to make room in a full metadata file without expiring the state that is to come back. */
+final class RoomAdvice {
+  /** The service's file may be a little larger than ours, and the expiry is a commit too. */
+  private static final int SPARE_BYTES = 4_000;
+
+  private RoomAdvice() {}
+
+  static String of(
+      String catalog,
+      String table,
+      TableMetadata base,
+      TableMetadata result,
+      @Nullable Snapshot source) {
+    Set<Long> kept = new HashSet<>();
+    base.refs().values().forEach(ref -> kept.add(ref.snapshotId()));
+    Stream.ofNullable(source).forEach(snapshot -> kept.add(snapshot.snapshotId()));
+    int excess =
+        MetadataSize.of(result) - Math.min(MetadataSize.of(base), MetadataSize.LIMIT) + SPARE_BYTES;
+    List<String> ids = new ArrayList<>();
+    boolean passesSource = false;
+    for (Snapshot snapshot : base.snapshots()) {
+      if (excess > 0 && !kept.contains(snapshot.snapshotId())) {
+        ids.add(snapshot.snapshotId() + "L");
+        excess -= MetadataSize.of(SnapshotParser.toJson(snapshot, false));
+        passesSource |= source != null && snapshot.sequenceNumber() > source.sequenceNumber();
+      }
+    }
+    // A retention that is set on main itself beats the procedure's arguments.
+    SnapshotRef main = base.ref(SnapshotRef.MAIN_BRANCH);
+    if (excess > 0
+        || (main != null && main.maxSnapshotAgeMs() != null && main.minSnapshotsToKeep() != null)) {
+      return source == null
+          ? "Make room first: drop the tags, branches and properties that it no longer needs."
+          : "Before you expire anything, copy the old rows into a new table with SELECT * FROM "
+              + table
+              + " VERSION AS OF "
+              + source.snapshotId()
+              + ".";
+    }
+    return String.format(
+        "This makes room by expiring only its %s that are not needed: CALL"
+            + " %s.system.expire_snapshots(table => %s, snapshot_ids => ARRAY(%s), older_than =>"
+            + " TIMESTAMP '1970-01-02', retain_last => %s). Then run %s.",
+        Text.count(ids.size(), "oldest snapshot"),
+        catalog,
+        Names.literal(table),
+        String.join(", ", ids),
+        Integer.MAX_VALUE,
+        // Expiring a snapshot drops the earlier ones from the log by which a time is looked up.
+        passesSource && source != null
+            ? RestorePoint.of(source).statement(table)
+            : "this statement again");
+  }
+}
