@@ -16,6 +16,8 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.apache.iceberg.Table;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** Two catalogs on one bucket, and BigQuery's own tables, through SQL. */
 class OwnFolderIT extends Scene {
@@ -75,8 +77,9 @@ class OwnFolderIT extends Scene {
     assertRefused(spark, "DROP TABLE s.managed PURGE", ErrorCode.NOT_OWN_FOLDER);
   }
 
-  @Test
-  void tagThatIsMadeJustBeforeTheExpiryComesBackByTheErrorsAdvice() {
+  @ParameterizedTest
+  @ValueSource(booleans = {true, false})
+  void tagThatIsMadeJustBeforeTheExpiryComesBackByTheErrorsAdvice(boolean mayRegister) {
     Table table = other.create("s.t", 1);
     long first = table.currentSnapshot().snapshotId();
     OtherClient.truncate(table);
@@ -89,10 +92,24 @@ class OwnFolderIT extends Scene {
 
     Matcher call = Pattern.compile("CALL [^)]+\\)").matcher(error);
     assertThat(call.find()).as(error).isTrue();
-    spark.sql(call.group());
+    if (mayRegister) {
+      spark.sql(call.group());
+    } else {
+      assertThat(error).contains("audit (snapshot " + first + ")");
+      Object undo =
+          spark
+              .maps("RESTORE TABLE s.t TO VERSION AS OF " + first + " FROM STORAGE")
+              .get(0)
+              .get("undo");
+      spark.sql("ALTER TABLE s.t CREATE TAG audit");
+      spark.sql(undo.toString());
+      assertThat(spark.rows("SELECT id FROM s.t")).isEmpty();
+    }
     spark.sql(alterIn(error));
     spark.sql(VACUUM);
-    assertThat(spark.rows("SELECT id FROM s.t_lost_refs VERSION AS OF 'audit'"))
+    assertThat(
+            spark.rows(
+                "SELECT id FROM %s VERSION AS OF 'audit'", mayRegister ? "s.t_lost_refs" : "s.t"))
         .containsExactly(List.of(1L));
   }
 }

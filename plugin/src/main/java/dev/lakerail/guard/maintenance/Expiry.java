@@ -5,26 +5,22 @@ import dev.lakerail.common.Parallel;
 import dev.lakerail.common.Text;
 import dev.lakerail.guard.context.GuardContext;
 import dev.lakerail.guard.files.MetadataFiles;
+import dev.lakerail.guard.files.PlannedCommits;
 import dev.lakerail.guard.rules.LostRefs;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Objects;
 import java.util.Set;
 import java.util.TreeSet;
-import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.Consumer;
 import java.util.function.UnaryOperator;
 import java.util.stream.Collectors;
-import org.apache.iceberg.BaseTable;
 import org.apache.iceberg.ExpireSnapshots;
 import org.apache.iceberg.MetadataUpdate;
 import org.apache.iceberg.Snapshot;
 import org.apache.iceberg.SnapshotRef;
-import org.apache.iceberg.StaticTableOperations;
 import org.apache.iceberg.TableMetadata;
-import org.apache.iceberg.TableOperations;
 import org.apache.iceberg.UpdateRequirement;
 import org.apache.iceberg.UpdateRequirements;
 import org.apache.iceberg.catalog.TableIdentifier;
@@ -149,7 +145,10 @@ final class Expiry {
         "The expiry of %s has removed the tag or branch %s, which another client made just before"
             + " its commit. No file was deleted. %s.%s",
         context.names.table(table),
-        Text.some(lost),
+        Text.some(
+            lost.stream()
+                .map(ref -> ref + " (snapshot " + justBefore.ref(ref).snapshotId() + ")")
+                .collect(Collectors.toList())),
         LostRefs.wayBack(context.names, table, previous),
         hold);
   }
@@ -176,20 +175,15 @@ final class Expiry {
   @SuppressWarnings("deprecation") // Iceberg 1.10 lacks the successor of cleanExpiredFiles.
   static UnaryOperator<TableMetadata> plannedByIceberg(
       FileIO io, Consumer<ExpireSnapshots> arguments) {
-    return base -> {
-      AtomicReference<TableMetadata> planned = new AtomicReference<>(base);
-      TableOperations capturing =
-          new StaticTableOperations(base, io, null) {
-            @Override
-            public void commit(TableMetadata unused, TableMetadata updated) {
-              planned.set(updated);
-            }
-          };
-      ExpireSnapshots expiry = new BaseTable(capturing, "").expireSnapshots();
-      arguments.accept(expiry);
-      expiry.cleanExpiredFiles(false).commit();
-      return Objects.requireNonNull(planned.get());
-    };
+    return base ->
+        PlannedCommits.of(
+            base,
+            io,
+            table -> {
+              ExpireSnapshots expiry = table.expireSnapshots();
+              arguments.accept(expiry);
+              expiry.cleanExpiredFiles(false).commit();
+            });
   }
 
   /** Includes those that other clients added just before the commit. */

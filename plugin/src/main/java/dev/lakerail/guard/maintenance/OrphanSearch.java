@@ -2,8 +2,10 @@ package dev.lakerail.guard.maintenance;
 
 import java.time.Instant;
 import java.util.Iterator;
+import java.util.List;
 import java.util.function.BiPredicate;
 import java.util.function.Function;
+import org.apache.iceberg.Snapshot;
 import org.jspecify.annotations.Nullable;
 
 /** Where to look for orphans, and how old they must be. */
@@ -12,6 +14,12 @@ public final class OrphanSearch {
   @Nullable String location;
   @Nullable Function<String, Iterator<String>> fileList;
   BiPredicate<String, String> isSameStorage = (referenced, listed) -> true;
+
+  /** Snapshots that expired before this clean-up, and whose files go whatever their age. */
+  List<Snapshot> expiredEarlier = List.of();
+
+  /** Whether the files that are too young to be orphans are counted. */
+  boolean countsYoung;
 
   public OrphanSearch(Instant olderThan) {
     this.olderThan = olderThan;

@@ -95,7 +95,7 @@ public final class ProcedureCall implements TableCleanup.Listener {
             null);
     LoadedTable loaded = Parallel.join(load);
     PendingCleanup pending =
-        cleanup.prepare(facts, loaded, plan.apply(loaded.io()), search, this).orElseThrow();
+        cleanup.prepare(facts, loaded, plan.apply(loaded.io()), search, null, this).orElseThrow();
     if (search == null) {
       warnOfExpiry(name, pending);
     }

@@ -76,6 +76,7 @@ final class TableCleanup {
       LoadedTable first,
       UnaryOperator<TableMetadata> plan,
       @Nullable OrphanSearch search,
+      @Nullable Erasure erasure,
       Listener listener) {
     FileIO io = first.io();
     CleanupFacts facts =
@@ -111,11 +112,17 @@ final class TableCleanup {
     }
 
     // 2. Expire.
+    if (erasure != null) {
+      metadata = erasure.rewriteManifests(metadata);
+    }
     Expiry expiry = expire(facts, metadata, plan);
     listener.expired(expiry);
     expiry.requireNoLostRefs(context, facts.table.id, io);
 
     // 3. Find the unused files.
+    if (erasure != null && search != null && folder != null) {
+      erasure.widen(search, expiry, folder);
+    }
     UnusedFiles unused = findUnused(expiry, io, search, folder);
     facts = facts.with(table -> table.withMetadata(expiry.stored));
     if (!unused.isEmpty() && !expiry.committed) {

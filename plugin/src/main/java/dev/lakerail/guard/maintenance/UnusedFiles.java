@@ -37,6 +37,12 @@ final class UnusedFiles {
   final FileSet expired = new FileSet();
   final FileSet orphans = new FileSet();
 
+  /**
+   * Files that nothing references, and that are too young to be orphans. Only an erasure counts
+   * them.
+   */
+  final Tally young = new Tally();
+
   /** Files that the table reads and that are missing, damaged or of another length. */
   final Tally missing = new Tally();
 
@@ -94,6 +100,7 @@ final class UnusedFiles {
     private final PathHashSet referenced = new PathHashSet();
     private final PathHashSet listed = new PathHashSet();
     private final FileSet oldFiles = new FileSet();
+    private final FileSet youngFiles = new FileSet();
 
     /**
      * Paths that the table references under another scheme or bucket, by their path in this one.
@@ -127,7 +134,18 @@ final class UnusedFiles {
       named.stream().filter(file -> freedStatistics.contains(file.path)).forEach(this::free);
 
       if (search != null) {
+        // What an earlier clean-up deleted of these is missing now, which is no damage.
+        tableFiles.walk(
+            MetadataFiles.manifestLists(search.expiredEarlier),
+            io,
+            seenManifests,
+            this::freeIfListed);
         addOrphans(search);
+        for (StoredFile file : youngFiles) {
+          if (!referenced.contains(file.normalized())) {
+            young.add(file.path, file.size);
+          }
+        }
       }
     }
 
@@ -155,6 +173,9 @@ final class UnusedFiles {
             listed.add(withLength(stored));
             if (file.createdAtMillis() < where.olderThan.toEpochMilli()) {
               addOld.accept(stored);
+            } else if (where.countsYoung
+                && OrphanRules.mayBeOrphan(stored.normalized(), folder, searched)) {
+              youngFiles.add(stored);
             }
           };
       listedHome = searched.equals(home);
@@ -202,6 +223,12 @@ final class UnusedFiles {
       String path = file.normalized();
       if (referenced.add(path) && certain && !lookalikes.containsKey(path)) {
         expired.add(file);
+      }
+    }
+
+    private void freeIfListed(StoredFile file) {
+      if (listed.contains(withLength(file))) {
+        free(file);
       }
     }
 

@@ -135,7 +135,7 @@ public final class Vacuum {
       if (namespace == null || !visited.add(table + " " + loaded.metadata().uuid())) {
         return Optional.empty();
       }
-      Optional<PendingCleanup> work = expire(table, loaded, namespace, retention);
+      Optional<PendingCleanup> work = expire(table, loaded, namespace, retention, null);
       afterExpiry.accept(table);
       work.filter(PendingCleanup::hasFiles).ifPresent(pending::add);
       return work.map(found -> found.referencedFolders);
@@ -144,7 +144,11 @@ public final class Vacuum {
 
   /** Empty if the table is skipped or fails. */
   private Optional<PendingCleanup> expire(
-      TableIdentifier table, LoadedTable loaded, NamespaceState namespace, Retention retention) {
+      TableIdentifier table,
+      LoadedTable loaded,
+      NamespaceState namespace,
+      Retention retention,
+      @Nullable Erasure erasure) {
     TableRows rows = new TableRows(context, report, table, retention);
     try {
       // Taken before the listings, so that a long VACUUM never takes a newer file for an orphan.
@@ -159,6 +163,7 @@ public final class Vacuum {
               loaded,
               base -> ExpiryRules.expire(base, retention.byDefault, retention.forced, now),
               new OrphanSearch(now.minus(policy.settings.orphanAge)),
+              erasure,
               rows);
       work.ifPresent(found -> rows.warnOfMissing(found.unused.missing));
       return work;
@@ -200,20 +205,31 @@ public final class Vacuum {
     NamespaceState namespace = NamespaceState.read(context.service, Names.namespaceOf(table));
     Retention retention = new Retention(policy.settings.vacuumRetain, retain);
     return finish(
-        context.names.table(table),
-        () ->
-            expire(table, loaded, namespace, retention)
-                .filter(PendingCleanup::hasFiles)
-                .ifPresent(
-                    work -> {
-                      Scan scan =
-                          new Scanner(context)
-                              .newScan(null, Scan.Purpose.FULL)
-                              .knowing(work.referencedFolders)
-                              .run();
-                      deleteFiles(work, scan, retention);
-                      scan.result().failures.forEach(this::reportFailure);
-                    }));
+        context.names.table(table), () -> cleanTable(table, loaded, namespace, retention));
+  }
+
+  private void cleanTable(
+      TableIdentifier table, LoadedTable loaded, NamespaceState namespace, Retention retention) {
+    Erasure erasure =
+        Duration.ZERO.equals(retention.forced)
+            ? new Erasure(context, policy, table, loaded.io(), report)
+            : null;
+    PendingCleanup work = expire(table, loaded, namespace, retention, erasure).orElse(null);
+    if (work == null) {
+      return;
+    }
+    if (work.hasFiles()) {
+      Scan scan =
+          new Scanner(context)
+              .newScan(null, Scan.Purpose.FULL)
+              .knowing(work.referencedFolders)
+              .run();
+      deleteFiles(work, scan, retention);
+      scan.result().failures.forEach(this::reportFailure);
+    }
+    if (erasure != null) {
+      erasure.reportWhatRemains(work.unused, namespace);
+    }
   }
 
   /** Runs the work, writes the statement's own audit line, and fails if any row has. */

@@ -40,9 +40,11 @@ public final class LostRefs {
   public static String wayBack(Names names, TableIdentifier table, String metadataFile) {
     String copy = names.table(TableIdentifier.of(table.namespace(), table.name() + "_lost_refs"));
     return String.format(
-        "CALL %s.system.register_table(table => %s, metadata_file => %s) gives a table that has it."
-            + " Then, or if it is not needed, let clean-ups go on with ALTER TABLE %s UNSET"
-            + " TBLPROPERTIES ('%s')",
+        "CALL %1$s.system.register_table(table => %2$s, metadata_file => %3$s) gives a table that"
+            + " has it. Where that is refused, RESTORE TABLE %4$s TO VERSION AS OF its snapshot"
+            + " FROM STORAGE makes its rows current; make the ref again, and run that statement's"
+            + " undo. Then, or if it is not needed, let clean-ups go on with ALTER TABLE %4$s UNSET"
+            + " TBLPROPERTIES ('%5$s')",
         names.catalog(),
         Names.literal(copy),
         Names.literal(metadataFile),
