@@ -272,15 +272,18 @@ public enum ErrorCode {
       "The table has no state for that timestamp or version, or that state's snapshot has expired."
           + " Nothing was changed.",
       "Choose a time in the range that the message gives, or run a statement that `DESCRIBE"
-          + " HISTORY` shows."),
+          + " HISTORY` shows. For an expired state, add `FROM STORAGE`."),
   RESTORE_CONFLICT(
       "Another commit reached the table while `RESTORE` was checking it. Nothing was restored.",
       "Stop the writer, look at the new commit with `DESCRIBE HISTORY`, and run the statement"
           + " again."),
   RESTORE_REFUSED(
       "Iceberg cannot combine the old schema with the table's partition specs, as when a column was"
-          + " dropped, added again and then partitioned on. Nothing was changed.",
-      "Copy the old rows into a new table with `SELECT … VERSION AS OF`."),
+          + " dropped, added again and then partitioned on. Or `SCHEMA ONLY` met a later column"
+          + " with an old one's name, or a column whose type a REPLACE changed. Nothing was"
+          + " changed.",
+      "Do what the message says: rename the later column, or copy the old rows into a new table"
+          + " with `SELECT … VERSION AS OF`."),
   TABLE_UNREADABLE(
       "Files of the state that would become current are missing, so it could not be read. The"
           + " message names some, and says whether Cloud Storage still has them.",

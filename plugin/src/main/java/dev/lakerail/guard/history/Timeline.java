@@ -177,12 +177,14 @@ final class Timeline {
     private final boolean isFresh;
 
     Logged(TableMetadata metadata) {
-      HistoryEntry entry = Iterables.getLast(metadata.snapshotLog(), null);
-      TableMetadata.MetadataLogEntry previous = Iterables.getLast(metadata.previousFiles(), null);
+      List<HistoryEntry> log = metadata.snapshotLog();
+      List<TableMetadata.MetadataLogEntry> previous = metadata.previousFiles();
       this.state = TableState.of(metadata);
-      this.since = entry == null ? metadata.lastUpdatedMillis() : entry.timestampMillis();
+      this.since =
+          log.isEmpty() ? metadata.lastUpdatedMillis() : Iterables.getLast(log).timestampMillis();
       this.isFresh =
-          state.snapshot != null && (previous == null || previous.timestampMillis() < since);
+          state.snapshot != null
+              && (previous.isEmpty() || Iterables.getLast(previous).timestampMillis() < since);
     }
 
     private Logged(TableState state, long since, boolean isFresh) {
