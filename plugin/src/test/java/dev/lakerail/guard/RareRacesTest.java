@@ -79,6 +79,17 @@ class RareRacesTest {
     assertThat(lake.trash()).isEmpty();
   }
 
+  @Test
+  void purgeWhoseEveryCheckIsOutOfDateAtItsEndDeletesNothing() {
+    Set<String> files = lake.files("s.t");
+    lake.calls.after("read s", () -> lake.clock.sleep(Duration.ofMinutes(2)));
+
+    assertThatThrownBy(() -> lake.purge("s.t")).hasMessageContaining("too slowly");
+
+    assertThat(lake.storage.paths()).containsAll(files);
+    assertThat(lake.trash()).containsExactly("s.t deferred");
+  }
+
   /** A hook holds the monitor of the calls, so it must wait on it for a call of another thread. */
   private void awaitCall(String call) {
     try {

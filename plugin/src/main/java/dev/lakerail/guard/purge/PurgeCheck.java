@@ -27,6 +27,7 @@ import dev.lakerail.service.LoadedTable;
 import dev.lakerail.service.ScanFailure;
 import java.time.Duration;
 import java.time.Instant;
+import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.Future;
 import org.apache.iceberg.TableMetadata;
@@ -40,6 +41,8 @@ import org.jspecify.annotations.Nullable;
 final class PurgeCheck {
   /** The record and the drop take a second, unless a request has to wait for the quota. */
   private static final Duration GOOD_FOR = Duration.ofSeconds(30);
+
+  private static final int MOST_LOOKS = 3;
 
   private final GuardContext context;
   private final Policy policy;
@@ -115,15 +118,23 @@ final class PurgeCheck {
   /** Checks again after the drop. No live table is excused now. */
   DropFacts gatherAgain(DropFacts known, FileIO storage) {
     Scope scope = Scope.of(known.table, context.settings).atLeastNamespace();
-    ScanResult scan = new Scanner(context).newQuickScan(scope, target.table).run().recent();
-    CheckResult result = references.check(scan, known.table.folder, storage, other -> false);
-    // The namespace may have become protected during that scan.
-    return known
-        .with(known.table, known.checked.checkedBy(result))
-        .withNamespace(
-            NamespaceState.tryRead(context.service, Names.namespaceOf(target.table))
-                .map(state -> state.properties)
-                .orElse(null));
+    Scan scan = new Scanner(context).newQuickScan(scope, target.table).run();
+    for (int look = 0; look < MOST_LOOKS; look++) {
+      ScanResult tables = scan.recent();
+      lookedAt = context.time.now();
+      CheckResult result = references.check(tables, known.table.folder, storage, other -> false);
+      // The namespace may have become protected during that scan.
+      Map<String, String> namespace =
+          NamespaceState.tryRead(context.service, Names.namespaceOf(target.table))
+              .map(state -> state.properties)
+              .orElse(null);
+      if (!isOutOfDate()) {
+        return known.with(known.table, known.checked.checkedBy(result)).withNamespace(namespace);
+      }
+    }
+    CheckResult tooSlow =
+        CheckResult.incomplete("the service answers too slowly for a check to hold");
+    return known.with(known.table, known.checked.checkedBy(tooSlow));
   }
 
   private boolean isTargetOrGone(ScannedTable other, Set<String> gone) {
