@@ -46,8 +46,8 @@ class ServiceErrorsIT {
       delimiter = '|',
       quoteCharacter = '"',
       value = {
-        "ALTER TABLE sales.orders RENAME TO sales.sold | RENAME_UNSUPPORTED | CREATE TABLE AS"
-            + " SELECT",
+        "ALTER TABLE sales.orders RENAME TO sales.sold | RENAME_UNSUPPORTED | CREATE OR REPLACE"
+            + " TABLE",
         "CREATE VIEW sales.recent AS SELECT 1 AS id | VIEWS_UNSUPPORTED | CREATE TEMPORARY VIEW",
         "CREATE OR REPLACE VIEW sales.recent AS SELECT 1 AS id | VIEWS_UNSUPPORTED | CREATE"
             + " TEMPORARY VIEW",

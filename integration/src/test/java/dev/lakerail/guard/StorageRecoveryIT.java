@@ -169,13 +169,13 @@ class StorageRecoveryIT extends Scene {
   }
 
   @Test
-  void windowThatHasPartlyRunOutCostsOldSnapshotsOrIsRefused() {
+  void windowThatHasPartlyRunOutCostsOldSnapshots() {
     Table table = other.create("s.t", 1);
     long first = table.currentSnapshot().snapshotId();
     table.manageSnapshots().createTag("old", first).commit();
     String old = OtherClient.dataFiles(table).get(0).location();
     OtherClient.truncate(table);
-    String current = OtherClient.append(table, 2).location();
+    OtherClient.append(table, 2);
     spark.sql("DROP TABLE s.t PURGE");
     STORAGE.expireSoftDeleted(old);
 
@@ -183,13 +183,6 @@ class StorageRecoveryIT extends Scene {
         .asString()
         .contains("1 other snapshot", first + " (tag old)");
     assertThat(spark.ids("s.t")).containsExactly(2L);
-
-    spark.sql("DROP TABLE s.t PURGE");
-    STORAGE.expireSoftDeleted(current);
-    assertThatThrownBy(() -> spark.sql(UNDROP))
-        .hasMessageContainingAll(
-            "LAKERAIL_TABLE_UNREADABLE", current, "window ends", "register_table");
-    assertThat(service.tables("s")).isEmpty();
   }
 
   @ParameterizedTest

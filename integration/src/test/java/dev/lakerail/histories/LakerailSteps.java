@@ -105,7 +105,7 @@ final class LakerailSteps {
         return restore(client, table);
       case RESTORE_FROM_STORAGE:
         return statement(
-            kind, client, table.name, "", guard -> guard.restoreFromStorage(name, false));
+            kind, client, table.name, "", guard -> guard.restoreFromStorage(name, false, false));
       case REMOVE_ORPHANS:
         OrphanSearch search = new OrphanSearch(client.time.now().minus(Duration.ofDays(3)));
         return statement(

@@ -141,8 +141,9 @@ public enum ErrorCode {
           + " name that the table had."),
   RENAME_UNSUPPORTED(
       "The service can't rename a table.",
-      "Copy it with `CREATE TABLE new AS SELECT * FROM old`. In a `bl://` catalog, `DROP TABLE old`"
-          + " and then `UNDROP TABLE old AS new` may keep its history."),
+      "Copy it with `CREATE OR REPLACE TABLE new AS SELECT * FROM old`. In a `bl://` catalog,"
+          + " someone who may register tables can keep its history with `DROP TABLE old` and"
+          + " `UNDROP TABLE old AS new`. An Editor can run the first but not the second."),
   VIEWS_UNSUPPORTED(
       "The service offers this catalog no views.",
       "Use a temporary view, or keep the view in another catalog."),
@@ -229,7 +230,7 @@ public enum ErrorCode {
   UNDROP_REFUSED(
       "The name is taken, or the service would not register the table under it. The record stays.",
       "Use `AS` with a free name. A `gs://` catalog takes a table back only under its old name, so"
-          + " drop the newer table first."),
+          + " drop the newer table first, and then give the older one's id, as the message does."),
   NAMESPACE_NOT_EMPTY(
       "The namespace holds tables, or purges that are still in their grace. `CASCADE` is ignored,"
           + " as in Iceberg.",
@@ -285,8 +286,8 @@ public enum ErrorCode {
       "Do what the message says: rename the later column, or copy the old rows into a new table"
           + " with `SELECT … VERSION AS OF`."),
   TABLE_UNREADABLE(
-      "Files of the state that would become current are missing, so it could not be read. The"
-          + " message names some, and says whether Cloud Storage still has them.",
+      "Files of the state that would become current are missing or damaged, so it could not be"
+          + " read. The message names some, and says whether Cloud Storage still has them.",
       "Run `RESTORE TABLE … FROM STORAGE` if the message says that it can help. Otherwise see"
           + " [when files are gone for good](recovery.md#when-files-are-gone-for-good)."),
   NOT_IN_STORAGE(

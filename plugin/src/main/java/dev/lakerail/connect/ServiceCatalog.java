@@ -90,8 +90,12 @@ final class ServiceCatalog extends ForwardingCatalog {
                   + " to "
                   + to
                   + ": the service has no rename. Nothing was changed.",
-              "Copy the table with CREATE TABLE AS SELECT. In a bl:// catalog, DROP TABLE and then"
-                  + " UNDROP TABLE with AS may keep its history."));
+              "Copy the rows with CREATE OR REPLACE TABLE new_name AS SELECT * FROM old_name,"
+                  + " adding the table's PARTITIONED BY and TBLPROPERTIES, and then drop the old"
+                  + " table. In a bl:// catalog, someone who may register tables"
+                  + " (roles/biglake.admin) can keep its history instead, with DROP TABLE old_name"
+                  + " and UNDROP TABLE old_name AS new_name. Anyone else can drop the table, but"
+                  + " not bring it back."));
     }
     super.renameTable(from, to);
   }

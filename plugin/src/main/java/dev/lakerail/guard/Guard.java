@@ -35,6 +35,7 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import java.util.function.Consumer;
 import java.util.function.Supplier;
@@ -160,6 +161,14 @@ public final class Guard {
               FileRow.Outcome.KEEP, "the unreadable record is forgotten, and no file deleted");
       return List.of(row.valuesAfter(names.namespace(state.name), id));
     }
+    if (id != null && state.matching(known -> known.id().equalsIgnoreCase(id)).isEmpty()) {
+      LostTablePurge lost =
+          new LostTablePurge(context, Policy.of(context.settings, options), stored, id);
+      Optional<List<List<Object>>> rows = engine.cancellable("a sweep", () -> lost.run(state));
+      if (rows.isPresent()) {
+        return rows.get();
+      }
+    }
     TrashRecord record = state.find(stored, id, names);
     Sweep sweep =
         new Sweep(context, Policy.of(context.settings, options), new TrashListing(context));
@@ -282,11 +291,12 @@ public final class Guard {
   }
 
   /** Name, metadata location, files, bytes, note. */
-  public List<Object> restoreFromStorage(TableIdentifier table, boolean dryRun) {
+  public List<Object> restoreFromStorage(
+      TableIdentifier table, boolean skipMissing, boolean dryRun) {
     return recover(
         "a recovery from storage",
         table,
-        () -> new RepairCommand(context(), toService(table), dryRun).run());
+        () -> new RepairCommand(context(), toService(table), dryRun).run(skipMissing));
   }
 
   /** A read-only view of the newest drop of a name, or of the one with the id. */

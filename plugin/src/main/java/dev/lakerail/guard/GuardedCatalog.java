@@ -11,6 +11,7 @@ import dev.lakerail.guard.rules.Policy;
 import dev.lakerail.guard.rules.Protection;
 import dev.lakerail.guard.rules.Verdict;
 import dev.lakerail.guard.trash.NamespaceState;
+import dev.lakerail.guard.trash.Renames;
 import dev.lakerail.guard.trash.Trash;
 import dev.lakerail.guard.trash.TrashRecord;
 import dev.lakerail.names.NamespaceMap;
@@ -22,6 +23,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.function.Supplier;
+import java.util.stream.Stream;
 import org.apache.iceberg.Table;
 import org.apache.iceberg.catalog.Catalog;
 import org.apache.iceberg.catalog.Namespace;
@@ -97,7 +99,12 @@ final class GuardedCatalog extends ForwardingCatalog {
   @Override
   public Map<String, String> loadNamespaceMetadata(Namespace namespace) {
     Map<String, String> properties = new LinkedHashMap<>(super.loadNamespaceMetadata(namespace));
-    properties.keySet().removeIf(key -> key.startsWith(TrashRecord.KEY_PREFIX));
+    properties
+        .keySet()
+        .removeIf(
+            key ->
+                Stream.of(TrashRecord.KEY_PREFIX, TrashRecord.RECOVERING_PREFIX, Renames.KEY_PREFIX)
+                    .anyMatch(key::startsWith));
     return properties;
   }
 

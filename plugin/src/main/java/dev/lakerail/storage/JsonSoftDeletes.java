@@ -27,7 +27,7 @@ import org.jspecify.annotations.Nullable;
  */
 final class JsonSoftDeletes implements SoftDeletes {
   private static final String FIELDS =
-      "name,generation,size,timeCreated,timeDeleted,softDeleteTime,hardDeleteTime,restoreToken";
+      "name,generation,size,crc32c,timeCreated,timeDeleted,softDeleteTime,hardDeleteTime,restoreToken";
 
   private final RenewingFileIO io;
 
@@ -100,7 +100,7 @@ final class JsonSoftDeletes implements SoftDeletes {
   }
 
   @Override
-  public boolean restore(StorageObject copy) {
+  public boolean restore(StorageObject copy, long replaced) {
     String path = SoftDeletes.path(copy);
     try {
       send(
@@ -108,16 +108,20 @@ final class JsonSoftDeletes implements SoftDeletes {
           (api, id) ->
               api.objects()
                   .restore(id.getBucket(), id.getName(), copy.getGeneration())
-                  .setIfGenerationMatch(0L)
+                  .setIfGenerationMatch(replaced)
                   .setRestoreToken(copy.getRestoreToken())
                   .setProjection("noAcl")
                   .setFields("name"));
       return true;
     } catch (StorageException e) {
       if (e.getCode() == 404 || e.getCode() == 412) {
-        return live(path).isPresent();
+        return live(path).filter(now -> now.getGeneration() != replaced).isPresent();
       }
-      throw explain(e, "restore " + path, "storage.objects.restore and storage.objects.create");
+      throw explain(
+          e,
+          "restore " + path,
+          "storage.objects.restore and storage.objects.create"
+              + (replaced == 0 ? "" : " and storage.objects.delete"));
     }
   }
 

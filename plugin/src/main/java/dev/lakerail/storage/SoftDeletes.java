@@ -63,9 +63,11 @@ public interface SoftDeletes {
   boolean hasNoncurrentVersions(String prefix);
 
   /**
-   * Makes a soft-deleted object live again, unless its name is live: nothing is overwritten.
+   * Makes a soft-deleted object live again. An object that another client has written meanwhile
+   * stays.
    *
-   * @return whether the name is live now, which is false if the object has been erased meanwhile
+   * @param replaced the live generation that is to give way, and is then soft-deleted. 0 for none
+   * @return whether the name has a live generation other than that one now
    */
-  boolean restore(StorageObject copy);
+  boolean restore(StorageObject copy, long replaced);
 }

@@ -6,6 +6,7 @@ import dev.lakerail.guard.MemoryFileIO.Stored;
 import dev.lakerail.storage.SoftDeletes;
 import java.math.BigInteger;
 import java.time.Duration;
+import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -71,7 +72,7 @@ final class MemorySoftDeletes implements SoftDeletes {
   }
 
   @Override
-  public boolean restore(StorageObject copy) {
+  public boolean restore(StorageObject copy, long replaced) {
     String path = SoftDeletes.path(copy);
     return storage.call(
         "restore " + path,
@@ -79,11 +80,15 @@ final class MemorySoftDeletes implements SoftDeletes {
           storage.softDeleted.getOrDefault(path, List.of()).stream()
               .filter(
                   object ->
-                      object.generation == copy.getGeneration()
-                          && !storage.objects.containsKey(path))
+                      object.generation == copy.getGeneration() && generation(path) == replaced)
               .forEach(object -> storage.put(path, object.content));
-          return storage.objects.containsKey(path);
+          return generation(path) != 0 && generation(path) != replaced;
         });
+  }
+
+  private long generation(String path) {
+    Stored live = storage.objects.get(path);
+    return live == null ? 0 : live.generation;
   }
 
   private static StorageObject describe(String path, Stored object) {
@@ -94,6 +99,7 @@ final class MemorySoftDeletes implements SoftDeletes {
             .setName(path.substring(slash + 1))
             .setGeneration(object.generation)
             .setSize(BigInteger.valueOf(object.content.length))
+            .setCrc32c(Integer.toString(Arrays.hashCode(object.content)))
             .setTimeCreated(new DateTime(object.createdAt.toEpochMilli()));
     return object.deletedAt == null
         ? described

@@ -138,13 +138,14 @@ final class Grammar {
     words.useForm(
         "RESTORE TABLE table {TO TIMESTAMP AS OF 'timestamp' | TO VERSION AS OF snapshot_id | TO"
             + " VERSION AS OF 'tag or branch'} [SCHEMA ONLY] [FROM STORAGE] [DRY RUN], or RESTORE"
-            + " TABLE table FROM STORAGE [DRY RUN]");
+            + " TABLE table FROM STORAGE [SKIP MISSING] [DRY RUN]");
     acceptKeyword("TABLE");
     List<String> table = lakerailTable();
     if (table == null) {
       return null;
     } else if (words.accept("FROM", "STORAGE")) {
-      return new RecoveryStatements.RestoreFromStorage(table, dryRun());
+      return new RecoveryStatements.RestoreFromStorage(
+          table, words.accept("SKIP", "MISSING"), dryRun());
     }
     words.accept("TO");
     if (words.accept("TIMESTAMP", "AS", "OF")) {

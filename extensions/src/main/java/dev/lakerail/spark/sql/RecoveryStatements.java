@@ -59,13 +59,15 @@ final class RecoveryStatements {
     }
   }
 
-  /** {@code RESTORE TABLE table FROM STORAGE [DRY RUN]}. */
+  /** {@code RESTORE TABLE table FROM STORAGE [SKIP MISSING] [DRY RUN]}. */
   static final class RestoreFromStorage extends Statement {
     private final List<String> table;
+    private final boolean skipMissing;
     private final boolean dryRun;
 
-    RestoreFromStorage(List<String> table, boolean dryRun) {
+    RestoreFromStorage(List<String> table, boolean skipMissing, boolean dryRun) {
       super("RESTORE TABLE FROM STORAGE", dryRun, "name STRING, " + STORAGE_COLUMNS);
+      this.skipMissing = skipMissing;
       this.table = table;
       this.dryRun = dryRun;
     }
@@ -74,7 +76,10 @@ final class RecoveryStatements {
     List<? extends List<?>> run(SparkSession spark) {
       ResolvedName target = resolve(spark, table);
       return changing(
-          spark, target, this, () -> guard(target).restoreFromStorage(target.table(), dryRun));
+          spark,
+          target,
+          this,
+          () -> guard(target).restoreFromStorage(target.table(), skipMissing, dryRun));
     }
   }
 

@@ -132,9 +132,11 @@ class GrammarTest {
             "RESTORE `to` TO VERSION AS OF 'audit'",
             new HistoryStatements.RestoreToVersion(List.of("to"), "audit", Set.of())),
         arguments(
-            "RESTORE TABLE s.t FROM STORAGE", new RecoveryStatements.RestoreFromStorage(T, false)),
+            "RESTORE TABLE s.t FROM STORAGE",
+            new RecoveryStatements.RestoreFromStorage(T, false, false)),
         arguments(
-            "RESTORE s.t FROM STORAGE DRY RUN", new RecoveryStatements.RestoreFromStorage(T, true)),
+            "RESTORE s.t FROM STORAGE SKIP MISSING DRY RUN",
+            new RecoveryStatements.RestoreFromStorage(T, true, true)),
         arguments("AUDIT CATALOG lake", new CatalogStatements.AuditCatalog("lake", NO_NAMESPACE)),
         arguments("AUDIT CATALOG lake IN s", new CatalogStatements.AuditCatalog("lake", S)),
         arguments("DESC CATALOG lake", new CatalogStatements.DescribeCatalog("lake")),

@@ -3,6 +3,7 @@ package dev.lakerail.guard.files;
 import com.google.api.services.storage.model.StorageObject;
 import dev.lakerail.storage.SoftDeletes;
 import java.time.Instant;
+import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.HashMap;
 import java.util.HashSet;
@@ -13,6 +14,8 @@ import java.util.Set;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.apache.iceberg.io.FileIO;
+import org.apache.iceberg.relocated.com.google.common.collect.Iterables;
+import org.apache.iceberg.relocated.com.google.common.collect.Lists;
 
 /**
  * The soft-deleted copies of a table's files. Each folder is listed once, when it is first needed.
@@ -20,7 +23,7 @@ import org.apache.iceberg.io.FileIO;
 public final class DeletedFiles {
   private final SoftDeletes storage;
   private final String tableFolder;
-  private final Map<String, Map<String, StorageObject>> byFolder = new HashMap<>();
+  private final Map<String, Map<String, List<StorageObject>>> byFolder = new HashMap<>();
   private final Set<String> foldersWithoutSoftDelete = new HashSet<>();
 
   public DeletedFiles(FileIO callerStorage, String tableFolder) {
@@ -28,23 +31,36 @@ public final class DeletedFiles {
     this.tableFolder = tableFolder;
   }
 
-  /** The newest soft-deleted generation of a file. */
+  /** The newest soft-deleted generation that has the file's length. */
   public Optional<StorageObject> copyOf(StoredFile file) {
-    return SoftDeletes.isInCloudStorage(file.path)
-        ? Optional.ofNullable(listing(folderOf(file.path)).get(file.path))
-        : Optional.empty();
+    return copiesOf(file).stream().findFirst();
   }
 
-  /** The deleted objects in the table's data and metadata folders that the check did not list. */
+  /** The soft-deleted generations that have the file's length, newest first. */
+  public List<StorageObject> copiesOf(StoredFile file) {
+    return SoftDeletes.isInCloudStorage(file.path)
+        ? Lists.reverse(listing(folderOf(file.path)).getOrDefault(file.path, List.of())).stream()
+            .filter(copy -> FileCheck.hasLength(file.size, copy.getSize().longValue()))
+            .collect(Collectors.toList())
+        : List.of();
+  }
+
+  /**
+   * The deleted objects in the table's data and metadata folders that the check did not list again.
+   */
   public List<StorageObject> notListedBy(FileCheck check) {
     List<String> home = StoragePaths.homeFolders(tableFolder);
-    return listing(tableFolder).entrySet().stream()
-        .filter(
-            file ->
-                !check.wasListed(file.getKey())
-                    && home.stream().anyMatch(file.getKey()::startsWith))
-        .map(Map.Entry::getValue)
-        .collect(Collectors.toList());
+    List<StorageObject> deleted = new ArrayList<>();
+    listing(tableFolder)
+        .forEach(
+            (path, copies) -> {
+              if (home.stream().anyMatch(path::startsWith)
+                  && copies.stream()
+                      .noneMatch(copy -> check.wasListed(path, copy.getSize().longValue()))) {
+                deleted.add(Iterables.getLast(copies));
+              }
+            });
+    return deleted;
   }
 
   public static Optional<Instant> firstErasure(List<StorageObject> objects) {
@@ -80,16 +96,21 @@ public final class DeletedFiles {
         : path.substring(0, path.lastIndexOf('/') + 1);
   }
 
-  private Map<String, StorageObject> listing(String folder) {
+  private Map<String, List<StorageObject>> listing(String folder) {
     return byFolder.computeIfAbsent(
         folder,
         unused -> {
-          Map<String, StorageObject> newest = new HashMap<>();
+          Map<String, List<StorageObject>> copies = new HashMap<>();
           if (!storage.listDeleted(
-              folder, null, object -> newest.put(SoftDeletes.path(object), object))) {
+              folder,
+              null,
+              object ->
+                  copies
+                      .computeIfAbsent(SoftDeletes.path(object), path -> new ArrayList<>(1))
+                      .add(object))) {
             foldersWithoutSoftDelete.add(folder);
           }
-          return newest;
+          return copies;
         });
   }
 }

@@ -5,6 +5,7 @@ import dev.lakerail.common.Text;
 import dev.lakerail.guard.context.GuardContext;
 import java.util.ArrayList;
 import java.util.Collection;
+import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
@@ -20,18 +21,25 @@ import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.apache.iceberg.Snapshot;
 import org.apache.iceberg.io.FileIO;
+import org.apache.iceberg.io.InputFile;
+import org.apache.iceberg.relocated.com.google.common.collect.Collections2;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * Finds the files that snapshots lack, from one listing of the table's folder and a request for
- * each file outside it. Each level's missing files can be brought back before the walk reads them.
+ * Finds the files that snapshots lack: those that are missing, and those that are not whole or not
+ * of the length that the metadata gives. That takes one listing of the table's folder, and a
+ * request for each file outside it. Each level's files can be brought back before the walk reads
+ * them.
  */
 public final class FileCheck {
   private static final Logger LOG = LoggerFactory.getLogger(FileCheck.class);
 
-  /** Takes files that are missing, and returns the paths of those that it has brought back. */
+  /**
+   * Takes files that are missing or damaged, and returns the paths of those that it has brought
+   * back.
+   */
   public interface Repair extends Function<Collection<StoredFile>, Set<String>> {}
 
   private final TableFiles tableFiles;
@@ -41,13 +49,19 @@ public final class FileCheck {
 
   private final Map<String, StoredFile> missing = new ConcurrentHashMap<>();
 
-  /** The manifests of each list, and those files of each manifest that the listing did not show. */
+  private final Set<String> damaged = ConcurrentHashMap.newKeySet();
+  private final Set<String> rewritten = ConcurrentHashMap.newKeySet();
+  private final Set<String> repaired = new HashSet<>();
+
+  /**
+   * The manifests of each list, and each manifest's files that the listing did not show as sound.
+   */
   private final Map<String, List<StoredFile>> namedBy = new ConcurrentHashMap<>();
 
-  /** The paths below the folder. Null if it could not be listed. */
-  private @Nullable Set<String> listed;
+  /** The lengths, by the path below the folder. Null if it could not be listed. */
+  private @Nullable Map<String, Long> listed;
 
-  private volatile boolean conclusive = true;
+  private boolean conclusive = true;
 
   public FileCheck(GuardContext context, FileIO io, String tableFolder) {
     this.tableFiles = new TableFiles(context);
@@ -68,6 +82,7 @@ public final class FileCheck {
   public FileCheck run(Collection<Snapshot> snapshots, List<StoredFile> alsoRepair, Repair repair) {
     listed = list();
     Map<String, StoredFile> leaves = new ConcurrentHashMap<>();
+    Map<StoredFile, Condition> unread = new ConcurrentHashMap<>();
     tableFiles.walk(
         MetadataFiles.manifestLists(snapshots),
         io,
@@ -81,7 +96,7 @@ public final class FileCheck {
           @Override
           public void named(StoredManifest parent, StoredFile file) {
             external.accept(file.path);
-            if (!file.kind.holdsRows() || !wasListed(file.path)) {
+            if (!file.kind.holdsRows() || !wasListed(file.path, file.size)) {
               namedBy
                   .computeIfAbsent(parent.path, unused -> new ArrayList<>())
                   .add(
@@ -94,25 +109,44 @@ public final class FileCheck {
           @Override
           public void read(StoredFile file, Condition condition) {
             external.accept(file.path);
-            if (condition != Condition.WHOLE
-                && missing.putIfAbsent(file.path, file) == null
-                && condition == Condition.MISSING) {
-              conclusive = false;
+            if (condition != Condition.WHOLE && !missing.containsKey(file.path)) {
+              // A list's own length is no measure of a sound copy.
+              boolean isList = file.kind == FileKind.MANIFEST_LIST;
+              unread.put(
+                  isList ? new StoredFile(file.kind, file.path, StoredFile.UNKNOWN_SIZE) : file,
+                  condition);
             }
           }
         });
+    settle(unread, repair);
     alsoRepair.forEach(file -> leaves.put(file.path, file));
     lookFor(leaves.values(), repair);
     return this;
   }
 
+  /** What the lists and manifests that come back now name is left for another check to find. */
+  private void settle(Map<StoredFile, Condition> unread, Repair repair) {
+    List<StoredFile> broken = new ArrayList<>();
+    unread.forEach(
+        (file, condition) -> {
+          if (condition == Condition.DAMAGED && !repaired.contains(file.path)) {
+            damaged.add(file.path);
+            broken.add(file);
+          } else {
+            missing.put(file.path, file);
+            conclusive = false;
+          }
+        });
+    conclusive &= !bringBack(broken, repair);
+  }
+
   /** A vended token, or a narrow grant, may allow reads and no listing. */
-  private @Nullable Set<String> list() {
-    Set<String> paths = new HashSet<>();
+  private @Nullable Map<String, Long> list() {
+    Map<String, Long> lengths = new HashMap<>();
     try {
       FolderListing.forEach(
-          io, folder, file -> paths.add(file.location().substring(folder.length())));
-      return paths;
+          io, folder, file -> lengths.put(file.location().substring(folder.length()), file.size()));
+      return lengths;
     } catch (RuntimeException e) {
       Parallel.checkCancelled();
       LOG.info("Cannot list {}, so each file is looked up by itself: {}", folder, Text.clause(e));
@@ -120,37 +154,79 @@ public final class FileCheck {
     }
   }
 
-  /** Makes no request. A file that was not listed may still exist outside the folder. */
-  public boolean wasListed(String path) {
-    return listed != null
-        && path.startsWith(folder)
-        && listed.contains(path.substring(folder.length()));
+  /** Whether the listing showed a file at this length, or if that is unknown at any but 0. */
+  boolean wasListed(String path, long size) {
+    Long length = listedLength(path);
+    return length != null && hasLength(size, length);
+  }
+
+  static boolean hasLength(long wanted, long length) {
+    return wanted > 0 ? length == wanted : length > 0;
+  }
+
+  private @Nullable Long listedLength(String path) {
+    return listed == null || !path.startsWith(folder)
+        ? null
+        : listed.get(path.substring(folder.length()));
   }
 
   private void lookFor(Collection<? extends StoredFile> files, Repair repair) {
-    Queue<StoredFile> absent = new ConcurrentLinkedQueue<>();
+    Queue<StoredFile> lacking = new ConcurrentLinkedQueue<>();
     List<StoredFile> unlisted = new ArrayList<>();
     for (StoredFile file : files) {
       if (listed == null || !file.path.startsWith(folder)) {
         unlisted.add(file);
-      } else if (!wasListed(file.path)) {
-        absent.add(file);
+      } else {
+        judge(file, listedLength(file.path), lacking);
       }
     }
     Parallel.forEach(
         unlisted,
         file -> {
-          if (!io.newInputFile(file.path).exists()) {
-            absent.add(file);
-          }
+          InputFile input = io.newInputFile(file.path);
+          judge(file, input.exists() ? input.getLength() : null, lacking);
         });
-    Set<String> repaired = repair.apply(absent);
-    absent.stream()
-        .filter(file -> !repaired.contains(file.path))
-        .forEach(file -> missing.put(file.path, file));
+    bringBack(lacking, repair);
   }
 
-  /** False if a manifest or list could not be read, though it was listed or brought back. */
+  private void judge(StoredFile file, @Nullable Long length, Queue<StoredFile> lacking) {
+    if (length == null) {
+      lacking.add(file);
+    } else if (!hasLength(file.size, length)) {
+      damaged.add(file.path);
+      if (length > 0 && !file.path.startsWith(folder)) {
+        rewritten.add(file.path);
+        missing.put(file.path, file);
+      } else {
+        lacking.add(file);
+      }
+    }
+  }
+
+  /** Returns whether any of the files came back. */
+  private boolean bringBack(Collection<StoredFile> files, Repair repair) {
+    Set<String> back = repair.apply(files);
+    repaired.addAll(back);
+    files.stream()
+        .filter(file -> !back.contains(file.path))
+        .forEach(file -> missing.put(file.path, file));
+    return !back.isEmpty();
+  }
+
+  /** Whether a file was there, but not whole or not of its length. */
+  public boolean isDamaged(String path) {
+    return damaged.contains(path);
+  }
+
+  /**
+   * Whether a file outside the table's folder has other content now. That may be the work of its
+   * owner, so no repair gets it.
+   */
+  public boolean isRewritten(String path) {
+    return rewritten.contains(path);
+  }
+
+  /** False if a manifest or list went or came back too late for what it names to be known. */
   public boolean isConclusive() {
     return conclusive;
   }
@@ -181,6 +257,12 @@ public final class FileCheck {
 
   /** What a snapshot lacks, as the object of a sentence. */
   public String describe(Snapshot snapshot) {
-    return Text.files(missingFrom(snapshot));
+    SortedSet<String> lacking = missingFrom(snapshot);
+    return Text.count(lacking.size(), "file")
+        + " ("
+        + Text.some(
+            Collections2.transform(
+                lacking, path -> isDamaged(path) ? path + ", which is damaged" : path))
+        + ")";
   }
 }

@@ -6,6 +6,7 @@ import dev.lakerail.common.Text;
 import dev.lakerail.storage.RenewingFileIO;
 import java.io.IOException;
 import java.io.InputStream;
+import java.io.UncheckedIOException;
 import java.nio.file.AccessDeniedException;
 import java.util.ArrayList;
 import java.util.Collection;
@@ -63,6 +64,18 @@ public final class MetadataFiles {
 
   public static Optional<TableMetadata> metadata(FileIO io, String path) {
     return fetch(io, path).map(TableMetadataParser::read);
+  }
+
+  /**
+   * Empty for a file that is damaged, too. It is fetched whole, so the network can't make it look
+   * so.
+   */
+  public static Optional<TableMetadata> soundMetadata(FileIO io, String path) {
+    try {
+      return metadata(io, path);
+    } catch (UncheckedIOException | IllegalArgumentException notMetadata) {
+      return Optional.empty();
+    }
   }
 
   /**

@@ -1,7 +1,9 @@
 package dev.lakerail.guard.files;
 
 import java.io.UncheckedIOException;
+import java.time.Instant;
 import java.util.ArrayList;
+import java.util.Comparator;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -34,6 +36,46 @@ public final class MetadataFolder {
   /** The other catalogs that have registered the table. */
   public List<String> otherCatalogs(String ownCatalogId) {
     return RegistrationMarker.otherCatalogs(io, files, ownCatalogId);
+  }
+
+  /**
+   * The last file of each line of commits, newest first. A failed commit starts a second line, and
+   * so does a table that was registered at an older file. A line that ended before the newest log
+   * begins is left out.
+   */
+  public List<TableMetadata> heads() {
+    List<TableMetadata> heads = new ArrayList<>();
+    List<MetadataLog> logs = new ArrayList<>();
+    long since = 0;
+    for (FileInfo file : metadataFiles()) {
+      String path = file.location();
+      // A file is never older than its commit, but one that was copied or restored is much younger.
+      if ((heads.isEmpty() || file.createdAtMillis() >= since)
+          && logs.stream().noneMatch(log -> log.contains(path))) {
+        TableMetadata metadata = MetadataFiles.soundMetadata(io, path).orElse(null);
+        if (metadata != null) {
+          MetadataLog log = new MetadataLog(metadata);
+          logs.add(log);
+          heads.add(metadata);
+          since = Math.max(since, MetadataLog.startOf(metadata));
+          long start = since;
+          heads.removeIf(
+              head ->
+                  head.lastUpdatedMillis() < start
+                      || (!head.equals(metadata) && log.contains(head.metadataFileLocation())));
+        }
+      }
+    }
+    heads.sort(Comparator.comparingLong(TableMetadata::lastUpdatedMillis).reversed());
+    return heads;
+  }
+
+  /** When another catalog first registered the table. */
+  public Optional<Instant> registeredElsewhereAt(String ownCatalogId) {
+    return files.stream()
+        .filter(file -> RegistrationMarker.isOfOtherCatalog(file.location(), ownCatalogId))
+        .map(file -> Instant.ofEpochMilli(file.createdAtMillis()))
+        .min(Comparator.naturalOrder());
   }
 
   private List<FileInfo> metadataFiles() {

@@ -17,6 +17,13 @@ public final class MetadataLog {
     metadata.previousFiles().forEach(entry -> files.add(StoragePaths.normalize(entry.file())));
   }
 
+  /** The time of the oldest commit that a metadata file's log still has. */
+  public static long startOf(TableMetadata metadata) {
+    return metadata.previousFiles().isEmpty()
+        ? metadata.lastUpdatedMillis()
+        : metadata.previousFiles().get(0).timestampMillis();
+  }
+
   /** Whether a path is this metadata file, or one that it came from. */
   public boolean contains(String path) {
     return files.contains(StoragePaths.normalize(path));

@@ -57,12 +57,15 @@ public final class RegistrationMarker {
   }
 
   static List<String> otherCatalogs(FileIO io, List<FileInfo> listing, String ownCatalogId) {
-    String own = FOLDER + hash(ownCatalogId);
     return listing.stream()
         .map(FileInfo::location)
-        .filter(path -> path.contains(FOLDER) && !path.contains(own))
+        .filter(path -> isOfOtherCatalog(path, ownCatalogId))
         .flatMap(path -> describe(io, path).stream())
         .collect(Collectors.toList());
+  }
+
+  static boolean isOfOtherCatalog(String path, String ownCatalogId) {
+    return path.contains(FOLDER) && !path.contains(FOLDER + hash(ownCatalogId));
   }
 
   private static Optional<String> describe(FileIO io, String path) {

@@ -22,10 +22,12 @@ import java.util.SortedSet;
 import java.util.TreeSet;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.BooleanSupplier;
+import java.util.function.Function;
 import java.util.stream.Collectors;
 import org.apache.iceberg.Snapshot;
 import org.apache.iceberg.TableMetadata;
 import org.apache.iceberg.io.FileIO;
+import org.apache.iceberg.relocated.com.google.common.collect.Iterables;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -36,12 +38,17 @@ final class FileRecovery {
   /** At 20 ms a request this is more than a bucket's initial rate, which the pacer keeps to. */
   private static final int RESTORES_AT_ONCE = 32;
 
+  private static final int MOST_ATTEMPTS = 5;
+
   final boolean dryRun;
   final Tally restored = new Tally();
 
   private final FileIO io;
   private final SoftDeletes storage;
   private final GuardContext context;
+
+  /** The path and checksum of each content that was found damaged, and is no use as a copy. */
+  private final Set<String> unsound = ConcurrentHashMap.newKeySet();
 
   FileRecovery(GuardContext context, boolean dryRun) {
     this.io = context.service.callerStorage();
@@ -50,60 +57,92 @@ final class FileRecovery {
     this.dryRun = dryRun;
   }
 
-  /** Reads a metadata file, after restoring it if need be. Empty if it is, or stays, deleted. */
+  /** Reads a metadata file, after restoring it if need be. Empty if it stays deleted or damaged. */
   Optional<TableMetadata> metadata(String location) {
-    Optional<TableMetadata> live =
-        storage.live(location).flatMap(object -> MetadataFiles.metadata(io, location));
-    if (live.isPresent() || dryRun) {
-      return live;
+    StoredFile file = new StoredFile(FileKind.METADATA, location, StoredFile.UNKNOWN_SIZE);
+    for (int attempt = 0; ; attempt++) {
+      Optional<StorageObject> live = storage.live(location);
+      Optional<TableMetadata> metadata =
+          live.flatMap(object -> MetadataFiles.soundMetadata(io, location));
+      if (metadata.isPresent()
+          || dryRun
+          || attempt == MOST_ATTEMPTS
+          || !restore(new DeletedFiles(io, location).copiesOf(file), live.orElse(null))) {
+        return metadata;
+      }
     }
-    return new DeletedFiles(io, location)
-        .copyOf(new StoredFile(FileKind.METADATA, location, StoredFile.UNKNOWN_SIZE))
-        .filter(this::restore)
-        .flatMap(copy -> MetadataFiles.metadata(io, location));
   }
 
-  private boolean restore(StorageObject copy) {
-    boolean live = dryRun || storage.restore(copy);
-    if (live) {
+  /**
+   * Brings back the first copy that may be sound.
+   *
+   * @param damaged the live object that gives way to it, if there is one
+   */
+  private boolean restore(List<StorageObject> copies, @Nullable StorageObject damaged) {
+    if (damaged != null) {
+      unsound.add(contentOf(damaged));
+    }
+    StorageObject copy = Iterables.find(copies, one -> !unsound.contains(contentOf(one)), null);
+    boolean live =
+        copy != null
+            && (dryRun || storage.restore(copy, damaged == null ? 0 : damaged.getGeneration()));
+    if (copy != null && live) {
       restored.add(SoftDeletes.path(copy), copy.getSize().longValue());
     }
     return live;
   }
 
+  private static String contentOf(StorageObject object) {
+    return SoftDeletes.path(object) + " " + object.getSize() + " " + object.getCrc32c();
+  }
+
   /**
-   * Looks for every file of these snapshots, and restores those that are missing.
+   * Looks for every file of these snapshots, and restores those that are missing or damaged.
    *
    * @param stillWanted asked before each round of restores. False ends the pass as unsettled
    */
   Pass restore(
       TableMetadata metadata, Collection<Snapshot> snapshots, BooleanSupplier stillWanted) {
-    return new Pass(metadata, stillWanted).run(snapshots, List.of());
+    return restore(metadata, snapshots, List.of(), stillWanted);
   }
 
   /** The same for all snapshots. Old metadata files and statistics come back too. */
   Pass restoreAll(TableMetadata metadata, BooleanSupplier stillWanted) {
     List<StoredFile> named = MetadataFiles.namedBy(metadata);
     named.removeIf(file -> !file.path.startsWith(StoragePaths.folder(metadata.location())));
-    return new Pass(metadata, stillWanted).run(metadata.snapshots(), named);
+    return restore(metadata, metadata.snapshots(), named, stillWanted);
+  }
+
+  private Pass restore(
+      TableMetadata metadata,
+      Collection<Snapshot> snapshots,
+      List<StoredFile> others,
+      BooleanSupplier stillWanted) {
+    for (int attempt = 1; ; attempt++) {
+      Pass pass = new Pass(metadata, stillWanted);
+      // The live files are listed first, so that a file which is deleted meanwhile is in a listing.
+      pass.check.run(snapshots, others, pass::bringBack);
+      if (pass.check.isConclusive() || pass.calledOff || dryRun || attempt == MOST_ATTEMPTS) {
+        return pass;
+      }
+    }
   }
 
   /**
    * A dry run's result. It is exact unless a file that names others has to come back first.
    *
    * @param metadata null if it can't be read
+   * @param conclude throws if the statement would fail, and otherwise gives the end of its note
    */
-  Estimate estimate(String folder, @Nullable TableMetadata metadata, String action, String advice) {
+  Estimate estimate(
+      String folder, @Nullable TableMetadata metadata, Function<Pass, String> conclude) {
     Pass pass = metadata == null ? null : restoreAll(metadata, () -> true);
     if (pass != null && pass.isConclusive()) {
-      pass.requireReadable(action, advice);
       String found =
           pass.found.isEmpty()
               ? "No file has to come back."
               : "It would bring back " + Text.files(pass.found) + ".";
-      return new Estimate(
-          restored,
-          "This is a dry run. " + found + pass.describeDamage().map(" "::concat).orElse(""));
+      return new Estimate(restored, "This is a dry run. " + found + conclude.apply(pass));
     }
     List<StorageObject> deleted =
         new DeletedFiles(io, folder).notListedBy(new FileCheck(context, io, folder).run(List.of()));
@@ -149,29 +188,23 @@ final class FileRecovery {
       this.check = new FileCheck(context, io, folder);
     }
 
-    /**
-     * The live files are listed first, so that a file which is deleted meanwhile is in a listing.
-     */
-    private Pass run(Collection<Snapshot> snapshots, List<StoredFile> others) {
-      check.run(snapshots, others, this::bringBack);
-      return this;
-    }
-
-    private Set<String> bringBack(Collection<StoredFile> missing) {
-      List<StorageObject> copies =
-          missing.stream()
-              .flatMap(file -> deleted.copyOf(file).stream())
+    private Set<String> bringBack(Collection<StoredFile> lacking) {
+      List<List<StorageObject>> files =
+          lacking.stream()
+              .map(deleted::copiesOf)
+              .filter(copies -> !copies.isEmpty())
               .collect(Collectors.toList());
       Set<String> back = ConcurrentHashMap.newKeySet();
-      calledOff = calledOff || (!copies.isEmpty() && !stillWanted.getAsBoolean());
-      if (!calledOff && !copies.isEmpty()) {
+      calledOff = calledOff || (!files.isEmpty() && !stillWanted.getAsBoolean());
+      if (!calledOff && !files.isEmpty()) {
         Parallel.forEach(
-            copies,
+            files,
             RESTORES_AT_ONCE,
-            context.progress.start("restoring files", copies.size()),
-            copy -> {
-              if (restore(copy)) {
-                back.add(SoftDeletes.path(copy));
+            context.progress.start("restoring files", files.size()),
+            copies -> {
+              String path = SoftDeletes.path(copies.get(0));
+              if (restore(copies, check.isDamaged(path) ? storage.live(path).orElse(null) : null)) {
+                back.add(path);
               }
             });
         found.addAll(back);
@@ -190,25 +223,29 @@ final class FileRecovery {
     }
 
     boolean isReadable() {
-      return check.missingFrom(metadata.currentSnapshot()).isEmpty();
+      return lacking().isEmpty();
     }
 
-    /** Throws unless the current snapshot has all of its files. */
-    void requireReadable(String action, String advice) {
-      if (!isReadable()) {
-        throw ErrorCode.TABLE_UNREADABLE.exception(
-            "Cannot %s: its current snapshot lacks %s, which the bucket does not have as"
-                + " soft-deleted objects either. %s %s %s",
-            action,
-            check.describe(metadata.currentSnapshot()),
-            deleted.whyGone(check.missingFrom(metadata.currentSnapshot()).first()),
-            restored.count() == 0 || dryRun
-                ? "No file was brought back."
-                : "What could be brought back, "
-                    + Text.count(restored.count(), "file")
-                    + ", stays.",
-            advice);
-      }
+    SortedSet<String> lacking() {
+      return check.missingFrom(metadata.currentSnapshot());
+    }
+
+    /** The error for a current snapshot that lacks files. */
+    RuntimeException unreadable(String action, String advice) {
+      String first = lacking().first();
+      return ErrorCode.TABLE_UNREADABLE.exception(
+          "Cannot %s: its current snapshot lacks %s. %s %s %s",
+          action,
+          check.describe(metadata.currentSnapshot()),
+          check.isRewritten(first)
+              ? "A file outside the table's folder may have been rewritten by its owner, so it is"
+                  + " not replaced. If the old content should be back, delete the file and run"
+                  + " the statement again."
+              : "Soft delete has no sound copy either. " + deleted.whyGone(first),
+          restored.count() == 0 || dryRun
+              ? "No file was brought back."
+              : "What could be brought back, " + Text.count(restored.count(), "file") + ", stays.",
+          advice);
     }
 
     /** Names the snapshots that still lack files, and their tags and branches. */

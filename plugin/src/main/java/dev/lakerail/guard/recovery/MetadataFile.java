@@ -60,6 +60,13 @@ final class MetadataFile {
         .max(Comparator.comparing(one -> one.getSoftDeleteTime().getValue()));
   }
 
+  /** Whether it is live, and soft delete holds other content under its name. */
+  boolean wasReplaced() {
+    return isLive()
+        && generations.stream().map(one -> one.getSize() + " " + one.getCrc32c()).distinct().count()
+            > 1;
+  }
+
   Optional<Instant> deletedAt() {
     return lastDeletion().map(one -> SoftDeletes.instant(one.getSoftDeleteTime()));
   }

@@ -84,7 +84,10 @@ public final class RecoverCommand {
       TableMetadata metadata =
           files.metadata(table.metadataLocation).map(read -> verified(table, read)).orElse(null);
       FileRecovery.Estimate estimate =
-          files.estimate(table.folder, metadata, action, salvage(table));
+          files.estimate(
+              table.folder,
+              metadata,
+              pass -> readable(table, pass).describeDamage().map(" "::concat).orElse(""));
       choice.notes.add(0, estimate.note);
       return row(table, estimate.files);
     }
@@ -102,11 +105,8 @@ public final class RecoverCommand {
         // 3. Restore its files.
         FileRecovery.Pass pass = restoreFiles(table, held);
         // 4. Register it. A plain drop's record has protected its files until now.
-        new Registration(context)
-            .markIfForeign(choice.as, register(table, pass, records), namespace);
-        trash.setRecovering(
-            namespace.name,
-            namespace.matching(record -> records.contains(record) && record.isPlainDrop()));
+        new Registration(context).afterUndrop(choice.as, register(table, pass, records), namespace);
+        records.addAll(takeLastRecords(namespace, table));
       }
       // 5. Check again. The records go last, since a repeat of the statement may need an id.
       checkAgain(table);
@@ -179,6 +179,25 @@ public final class RecoverCommand {
     return List.copyOf(held.values());
   }
 
+  /**
+   * Takes the plain drops of a table that is live again, and the record of a PURGE DROPPED TABLE
+   * that came by its id meanwhile. That purge writes its record and then looks for live tables, so
+   * one of the two sees the other.
+   */
+  private List<TrashRecord> takeLastRecords(NamespaceState before, Chosen table) {
+    List<TrashRecord> last =
+        trash
+            .read(before.name)
+            .matching(
+                record ->
+                    record.folder().equals(table.folder)
+                        && (before.hasId(record)
+                            || record.isOrWas(table.id)
+                            || record.isOrWas(MetadataFile.idOf(table.metadataLocation))));
+    trash.setRecovering(before.name, last);
+    return last;
+  }
+
   /** If the caller may restore nothing, the purges that were held off are pending again. */
   private FileRecovery.Pass restoreFiles(Chosen table, List<TrashRecord> held) {
     try {
@@ -194,22 +213,34 @@ public final class RecoverCommand {
   }
 
   private FileRecovery.Pass restoreFiles(Chosen table) {
-    for (int attempt = 1; ; attempt++) {
-      TableMetadata metadata =
-          files
-              .metadata(table.metadataLocation)
-              .orElseThrow(
-                  () ->
-                      ErrorCode.TABLE_UNREADABLE.exception(
-                          "Cannot %s: Cloud Storage has just erased its metadata file %s. Only a"
-                              + " backup can bring it back.",
-                          action, table.metadataLocation));
-      FileRecovery.Pass pass = files.restoreAll(verified(table, metadata), () -> true);
-      if (pass.isConclusive() || attempt == ATTEMPTS) {
-        pass.requireReadable(action, salvage(table));
-        return pass;
-      }
+    TableMetadata metadata =
+        files
+            .metadata(table.metadataLocation)
+            .orElseThrow(
+                () ->
+                    ErrorCode.TABLE_UNREADABLE.exception(
+                        "Cannot %s: its metadata file %s is damaged or has just been erased, and"
+                            + " soft delete has no sound copy. %s",
+                        action,
+                        table.metadataLocation,
+                        table.stored.wayToSurvivor(service, name, "")));
+    return readable(table, files.restoreAll(verified(table, metadata), () -> true));
+  }
+
+  private FileRecovery.Pass readable(Chosen table, FileRecovery.Pass pass) {
+    if (!pass.isReadable()) {
+      throw pass.unreadable(
+          action,
+          String.format(
+              "The table was not registered. To keep what is whole, have someone who may register"
+                  + " tables run: CALL %s.system.register_table(%s, %s); RESTORE TABLE %s FROM"
+                  + " STORAGE SKIP MISSING",
+              context.names.catalog(),
+              Names.literal(newName),
+              Names.literal(table.metadataLocation),
+              newName));
     }
+    return pass;
   }
 
   /** A copy of a table's folder still names the files of the original. */
@@ -221,13 +252,6 @@ public final class RecoverCommand {
           action, table.metadataLocation, metadata.location());
     }
     return metadata;
-  }
-
-  private static String salvage(Chosen table) {
-    return "The table was not registered. To reach the snapshots or partitions that are whole, CALL"
-        + " system.register_table with the metadata file "
-        + table.metadataLocation
-        + ".";
   }
 
   private LoadedTable register(Chosen table, FileRecovery.Pass pass, List<TrashRecord> records) {
@@ -305,14 +329,15 @@ public final class RecoverCommand {
 
   /** Until the register, nothing told other clients that the files were in use again. */
   private void checkAgain(Chosen table) {
-    FileRecovery.Pass last =
-        new RepairCommand(context, choice.as, files).repair(table.metadataLocation).orElse(null);
+    RepairCommand repair = new RepairCommand(context, choice.as, files);
+    FileRecovery.Pass last = repair.repair(table.metadataLocation).orElse(null);
     if (last == null) {
       choice.notes.add("Another client has dropped the table again since it was registered.");
-    } else {
-      last.requireReadable(
-          action, "The table is registered as " + newName + ", but can't be read whole.");
+    } else if (last.isReadable()) {
       last.describeDamage().ifPresent(this::warn);
+    } else {
+      throw last.unreadable(
+          action, "The table is registered as " + newName + ". " + repair.adviceOn(last));
     }
   }
 

@@ -8,6 +8,7 @@ import dev.lakerail.guard.files.FileCheck;
 import dev.lakerail.guard.files.StoragePaths;
 import dev.lakerail.guard.files.TableFolder;
 import dev.lakerail.guard.trash.NamespaceState;
+import dev.lakerail.guard.trash.Renames;
 import dev.lakerail.guard.trash.TrashRecord;
 import dev.lakerail.names.Names;
 import dev.lakerail.storage.SoftDeletes;
@@ -17,15 +18,20 @@ import java.util.Collection;
 import java.util.Comparator;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
+import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Optional;
+import java.util.Set;
 import java.util.TreeMap;
 import java.util.function.Consumer;
+import java.util.function.Predicate;
 import java.util.stream.Collectors;
 import org.apache.iceberg.catalog.TableIdentifier;
 import org.apache.iceberg.io.FileIO;
 import org.apache.iceberg.relocated.com.google.common.collect.Iterables;
+import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -60,7 +66,7 @@ public final class StorageSearch {
         (namespace, tables) -> {
           for (StoredTable table : tables) {
             if (owners.ownerOf(namespace, table, tables).isEmpty()) {
-              table.lastFiles().stream()
+              table.lastFiles(context.service).stream()
                   .filter(file -> !table.isRestorableFromTrash(file))
                   .forEach(file -> rows.add(row(namespace, table, file)));
             }
@@ -70,6 +76,22 @@ public final class StorageSearch {
       LOG.warn(FoldersInUse.PARTIAL);
     }
     return rows;
+  }
+
+  /** The metadata file that SHOW TABLES DROPPED FROM STORAGE lists under a name and an id. */
+  public Optional<String> listedFile(NamespaceState namespace, String name, String id) {
+    List<StoredTable> all = aroundId(namespace, name, id);
+    for (StoredTable table : named(all, name)) {
+      Optional<MetadataFile> file =
+          table.withId(id).filter(one -> table.lastFiles(context.service).contains(one));
+      if (file.isPresent()
+          && FoldersInUse.scan(context, namespace.name)
+              .ownerOf(namespace.name, table, all)
+              .isEmpty()) {
+        return Optional.of(file.get().path);
+      }
+    }
+    return Optional.empty();
   }
 
   private List<Object> row(String namespace, StoredTable table, MetadataFile file) {
@@ -90,14 +112,21 @@ public final class StorageSearch {
         file.path);
   }
 
-  /** The tables in the folder where the service puts those of this name, newest first. */
+  /** The tables in the folders that a name is known to have had, newest first. */
   List<StoredTable> inOwnFolder(NamespaceState namespace, String name) {
-    return under(namespace, folderOf(namespace) + name + "/");
+    return under(
+        namespace, folderOf(namespace) + name + "/", rename -> rename.table().name().equals(name));
   }
 
   /** Finds a table with a location of its own too, at the cost of listing the whole namespace. */
   List<StoredTable> anywhere(NamespaceState namespace) {
-    return under(namespace, folderOf(namespace));
+    return under(namespace, folderOf(namespace), rename -> true);
+  }
+
+  /** An id that is in a folder of the name spares the listing of the whole namespace. */
+  List<StoredTable> aroundId(NamespaceState namespace, String name, String id) {
+    List<StoredTable> own = inOwnFolder(namespace, name);
+    return own.stream().anyMatch(table -> table.withId(id).isPresent()) ? own : anywhere(namespace);
   }
 
   static List<StoredTable> named(List<StoredTable> tables, String name) {
@@ -110,7 +139,14 @@ public final class StorageSearch {
     return new DeletedFiles(io, folder).whyGone(folder);
   }
 
-  private List<StoredTable> under(NamespaceState namespace, String prefix) {
+  private List<StoredTable> under(
+      NamespaceState namespace, String root, Predicate<TrashRecord> renames) {
+    Set<String> prefixes = new LinkedHashSet<>(List.of(root));
+    Renames.in(namespace).stream()
+        .filter(renames)
+        .map(TrashRecord::folder)
+        .filter(folder -> !folder.startsWith(root))
+        .forEach(prefixes::add);
     Map<String, Map<String, List<StorageObject>>> folders = new TreeMap<>();
     Consumer<StorageObject> add =
         object -> {
@@ -124,27 +160,42 @@ public final class StorageSearch {
           }
         };
     SoftDeletes storage = SoftDeletes.of(io);
-    storage.listLive(prefix, METADATA_GLOB, add);
-    if (!storage.listDeleted(prefix, METADATA_GLOB, add)) {
-      LOG.warn("The bucket of {} has soft delete off, so it shows no purged table.", prefix);
+    for (String prefix : prefixes) {
+      storage.listLive(prefix, METADATA_GLOB, add);
+      if (!storage.listDeleted(prefix, METADATA_GLOB, add)) {
+        LOG.warn("The bucket of {} has soft delete off, so it shows no purged table.", prefix);
+      }
     }
+    Map<String, TrashRecord> renameByFolder = new HashMap<>();
+    Renames.in(namespace).forEach(rename -> renameByFolder.put(rename.folder(), rename));
     return folders.entrySet().stream()
-        .map(folder -> toTable(namespace, folder.getKey(), folder.getValue().values()))
+        .map(
+            folder ->
+                toTable(
+                    namespace,
+                    folder.getKey(),
+                    folder.getValue().values(),
+                    renameByFolder.get(folder.getKey())))
         .sorted(Comparator.comparing(table -> table.last().writtenAt, Comparator.reverseOrder()))
         .collect(Collectors.toList());
   }
 
-  /** Metadata holds no name, so without a record the folder gives it. */
+  /** Metadata holds no name, so without a record or a rename the folder gives it. */
   private StoredTable toTable(
-      NamespaceState namespace, String folder, Collection<List<StorageObject>> files) {
+      NamespaceState namespace,
+      String folder,
+      Collection<List<StorageObject>> files,
+      @Nullable TrashRecord rename) {
     TrashRecord record = Iterables.getLast(namespace.recordsOf(folder), null);
+    TrashRecord naming = record == null ? rename : record;
     return new StoredTable(
-        record == null
+        naming == null
             ? new TableFolder(folder).tableName(folderOf(namespace))
-            : record.table().name(),
+            : naming.table().name(),
         folder,
         files.stream().map(MetadataFile::new).collect(Collectors.toList()),
-        record);
+        record,
+        rename == null ? null : rename.droppedAt());
   }
 
   private static boolean isSearchable(NamespaceState namespace) {

@@ -1,21 +1,34 @@
 package dev.lakerail.guard.recovery;
 
+import dev.lakerail.guard.files.MetadataFiles;
+import dev.lakerail.guard.files.MetadataFolder;
+import dev.lakerail.guard.files.MetadataLog;
 import dev.lakerail.guard.files.StoragePaths;
 import dev.lakerail.guard.files.TableFolder;
 import dev.lakerail.guard.history.Timestamps;
 import dev.lakerail.guard.trash.TrashRecord;
 import dev.lakerail.names.Names;
+import dev.lakerail.service.Service;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.ArrayList;
 import java.util.Collections;
 import java.util.HashSet;
+import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import org.apache.iceberg.TableMetadata;
 import org.apache.iceberg.relocated.com.google.common.collect.Lists;
 import org.jspecify.annotations.Nullable;
 
 /** A table that storage may give back: a folder, and the metadata files that are or were in it. */
 final class StoredTable {
+  /** A purge deletes a table's metadata files within this time of each other. */
+  private static final Duration ONE_PURGE = Duration.ofHours(1);
+
   final String name;
   final String folder;
 
@@ -25,8 +38,17 @@ final class StoredTable {
   /** The folder's newest trash record. */
   final @Nullable TrashRecord record;
 
-  StoredTable(String name, String folder, List<MetadataFile> files, @Nullable TrashRecord record) {
+  /** When it was registered under its name, if that is not its folder's. */
+  private final @Nullable Instant renamedAt;
+
+  StoredTable(
+      String name,
+      String folder,
+      List<MetadataFile> files,
+      @Nullable TrashRecord record,
+      @Nullable Instant renamedAt) {
     this.name = name;
+    this.renamedAt = renamedAt;
     this.folder = folder;
     this.files =
         TableFolder.NEWEST_FIRST.onResultOf(MetadataFile::asListed).immutableSortedCopy(files);
@@ -38,25 +60,86 @@ final class StoredTable {
    * not show which. An older file never stands in for the one that a record names, since it may
    * name rows that were erased since.
    */
-  List<MetadataFile> lastFiles() {
+  List<MetadataFile> lastFiles(Service service) {
     Set<MetadataFile> last = new HashSet<>();
     recordedFile().ifPresent(last::add);
     if (record == null || wasWrittenAfterItsDrop()) {
-      last.addAll(lastByListing());
+      last.addAll(files.get(0).deletedAt().isPresent() ? lastOfPurged() : lastByLineage(service));
     }
     return files.stream().filter(last::contains).collect(Collectors.toList());
   }
 
-  /** The newest file counts only if its number is the highest too. */
-  private List<MetadataFile> lastByListing() {
+  /**
+   * A deleted file can't be read. So the newest counts only if numbers and deletions agree with it.
+   */
+  private List<MetadataFile> lastOfPurged() {
+    MetadataFile newest = files.get(0);
+    List<MetadataFile> last = new ArrayList<>(List.of(newest));
     long highest =
         Collections.max(Lists.transform(files, file -> StoragePaths.metadataVersion(file.path)));
-    return files.stream()
-        .filter(
-            file ->
-                file.equals(files.get(0))
-                    || (highest >= 0 && StoragePaths.metadataVersion(file.path) == highest))
-        .collect(Collectors.toList());
+    files.stream()
+        .filter(file -> highest >= 0 && StoragePaths.metadataVersion(file.path) == highest)
+        .forEach(last::add);
+    // A clean-up deletes the file of a failed commit, and leaves the one before it.
+    Instant purgeEnded = newest.deletedAt().orElseThrow().plus(ONE_PURGE);
+    if (files.size() > 1 && files.get(1).deletedAt().map(purgeEnded::isBefore).orElse(true)) {
+      last.add(files.get(1));
+    }
+    return last;
+  }
+
+  private List<MetadataFile> lastByLineage(Service service) {
+    MetadataFolder listing = MetadataFolder.list(service.callerStorage(), folder);
+    List<TableMetadata> heads = listing.heads();
+    if (heads.isEmpty()) {
+      return files.subList(0, 1);
+    }
+    List<MetadataFile> last = new ArrayList<>();
+    heads.forEach(head -> file(head.metadataFileLocation()).ifPresent(last::add));
+    // A second catalog may have written on after the table was purged, or after it had registered
+    // it.
+    since(heads).filter(file -> !file.isLive()).findFirst().ifPresent(last::add);
+    listing
+        .registeredElsewhereAt(service.catalogId())
+        .flatMap(at -> files.stream().filter(file -> !file.writtenAt.isAfter(at)).findFirst())
+        .ifPresent(last::add);
+    // A damaged file is no head, but may have been the last.
+    if (!last.contains(files.get(0))
+        && MetadataFiles.soundMetadata(service.callerStorage(), files.get(0).path).isEmpty()) {
+      last.add(files.get(0));
+    }
+    return last;
+  }
+
+  /**
+   * Leaves out the files from before the newest head's log, which commits delete as a matter of
+   * course.
+   */
+  Stream<MetadataFile> since(List<TableMetadata> heads) {
+    long start = heads.isEmpty() ? 0 : MetadataLog.startOf(heads.get(0));
+    return files.stream().filter(file -> file.writtenAt.toEpochMilli() >= start);
+  }
+
+  /**
+   * The newest sound file of each line of commits, for a table whose own last file is gone. A line
+   * that goes on past a missing file is another catalog's from there on.
+   */
+  private List<MetadataFile> survivors(Service service) {
+    Set<MetadataFile> survivors = new LinkedHashSet<>();
+    for (TableMetadata head : MetadataFolder.list(service.callerStorage(), folder).heads()) {
+      Optional<MetadataFile> survivor = file(head.metadataFileLocation());
+      boolean pastGap = false;
+      for (TableMetadata.MetadataLogEntry entry : Lists.reverse(head.previousFiles())) {
+        Optional<MetadataFile> older = file(entry.file()).filter(MetadataFile::isLive);
+        if (pastGap && older.isPresent()) {
+          survivor = older;
+          break;
+        }
+        pastGap |= older.isEmpty();
+      }
+      survivor.ifPresent(survivors::add);
+    }
+    return List.copyOf(survivors);
   }
 
   Optional<MetadataFile> file(String path) {
@@ -104,9 +187,26 @@ final class StoredTable {
     return isRecorded(file) && !isHalfPurged() && file.isLive();
   }
 
-  /** A name has one table at a time, so one that was written after the other's end is the newer. */
+  /** Whether more than its folder says what it was called. */
+  boolean hasKnownName() {
+    return record != null || renamedAt != null;
+  }
+
+  /** The last time at which it is known to have had its name. */
+  private Instant lastActive() {
+    return renamedAt == null
+        ? last().writtenAt
+        : Collections.max(List.of(renamedAt, last().writtenAt));
+  }
+
+  /** When it was purged, or else its last sign of life. */
+  Instant end() {
+    return last().deletedAt().orElse(lastActive());
+  }
+
+  /** A name has one table at a time, so one that was active after the other's end is the newer. */
   boolean follows(StoredTable other) {
-    return last().writtenAt.isAfter(other.last().deletedAt().orElse(other.last().writtenAt));
+    return lastActive().isAfter(other.end());
   }
 
   /** The table that follows all the others. Empty if there is none, or no table at all. */
@@ -119,14 +219,37 @@ final class StoredTable {
 
   String describe(MetadataFile file) {
     return String.format(
-        "id %s, written at %s, in %s",
-        Names.literal(idOf(file)), Timestamps.format(file.writtenAt), file.path);
+        "id %s, %swritten at %s, in %s",
+        Names.literal(idOf(file)),
+        isRecorded(file) ? "which the trash record names, " : "",
+        Timestamps.format(file.writtenAt),
+        file.path);
+  }
+
+  /**
+   * Sentences on how to go on without the table's last file.
+   *
+   * @param firstStep a statement that has to come before the UNDROP, and its semicolon
+   */
+  String wayToSurvivor(Service service, String tableName, String firstStep) {
+    List<MetadataFile> survivors = survivors(service);
+    return survivors.isEmpty()
+        ? "No older metadata file survives."
+        : String.format(
+            "The newest metadata file that survives has %s. It lacks the commits since. To go on"
+                + " from it, run: %sUNDROP TABLE %s FROM STORAGE WITH ID %s",
+            survivors.stream()
+                .map(this::describe)
+                .collect(Collectors.joining("; on another line of commits, ")),
+            firstStep,
+            tableName,
+            Names.literal(idOf(survivors.get(0))));
   }
 
   /** Each file that may have been the last of one of these tables, for a refusal. */
-  static String describe(List<StoredTable> tables) {
+  static String describe(List<StoredTable> tables, Service service) {
     return tables.stream()
-        .flatMap(table -> table.lastFiles().stream().map(table::describe))
+        .flatMap(table -> table.lastFiles(service).stream().map(table::describe))
         .collect(Collectors.joining("; "));
   }
 }

@@ -33,21 +33,19 @@ import org.slf4j.LoggerFactory;
 public final class Undrop {
   private static final Logger LOG = LoggerFactory.getLogger(Undrop.class);
 
+  private final GuardContext context;
   private final Service service;
   private final Names names;
   private final Trash trash;
-  private final Registration registration;
-  private final AuditLog log;
   private final TrashRecord record;
   private final TableIdentifier as;
   private final String drop;
 
   public Undrop(GuardContext context, TrashRecord record, TableIdentifier as) {
+    this.context = context;
     this.service = context.service;
     this.names = context.names;
     this.trash = new Trash(context);
-    this.registration = new Registration(context);
-    this.log = context.log;
     this.record = record;
     this.as = as;
     this.drop = record.nameIn(names);
@@ -58,18 +56,18 @@ public final class Undrop {
    */
   public List<Object> run(NamespaceState state) {
     AuditLog.Line line =
-        log.line("undrop", names.table(as), record.metadataLocation()).id(record.id());
+        context.log.line("undrop", names.table(as), record.metadataLocation()).id(record.id());
     LoadedTable restored;
     try {
       refuseIfBeingPurged(state);
       refuseIfLive();
-      restored = register();
+      restored = register(state);
       confirm(restored);
     } catch (RuntimeException e) {
       throw line.refused(e);
     }
     trash.tryUpdate(record.namespace(), List.of(), List.of(record));
-    registration.markIfForeign(as, restored, state);
+    new Registration(context).afterUndrop(as, restored, state);
     String note = newerMetadata(restored).map(Undrop::notAdopted).orElse(null);
     line.reason(note).write("restored");
     if (note != null) {
@@ -116,7 +114,7 @@ public final class Undrop {
     }
   }
 
-  private LoadedTable register() {
+  private LoadedTable register(NamespaceState state) {
     String name = names.table(as);
     try {
       return service.register(as, record.metadataLocation());
@@ -131,13 +129,16 @@ public final class Undrop {
                   + " %s%s",
               names.table(record.table()), drop, as.equals(record.table()) ? "" : " AS " + name));
     } catch (AlreadyExistsException e) {
-      throw new AlreadyExistsException(
-          e,
-          "%s",
-          ErrorCode.UNDROP_REFUSED.message(
-              "Cannot undrop %1$s: table %2$s exists. Nothing was changed. Run UNDROP TABLE %1$s AS"
-                  + " a free name, or first DROP TABLE %2$s, which can be undone too.",
-              drop, name));
+      String fromStorage =
+          names.table(record.table())
+              + " FROM STORAGE WITH ID "
+              + Names.literal(MetadataFile.idOf(record.metadataLocation()));
+      throw nameIsTaken(
+          context,
+          as,
+          drop,
+          trash.isNextToGo(state, record) ? fromStorage : drop,
+          as.equals(record.table()));
     } catch (BadRequestException | IllegalArgumentException | NoSuchTableException e) {
       Parallel.checkCancelled();
       throw ErrorCode.UNDROP_REFUSED.exception(
@@ -149,6 +150,38 @@ public final class Undrop {
           Text.clause(e).replaceFirst(" Fix: .*", ""),
           adviceOnRefusal());
     }
+  }
+
+  /**
+   * The error for a name that another table has. Its statements give the id, since without one an
+   * UNDROP would bring back the table that was dropped to make room.
+   *
+   * @param drop what follows UNDROP TABLE to name the table now
+   * @param later the same, once the other table has been dropped
+   */
+  static RuntimeException nameIsTaken(
+      GuardContext context, TableIdentifier name, String drop, String later, boolean isOwnName) {
+    String taken = context.names.table(name);
+    String free =
+        context.names.table(TableIdentifier.of(name.namespace(), name.name() + "_restored"));
+    return new AlreadyExistsException(
+        "%s",
+        ErrorCode.UNDROP_REFUSED.message(
+            "Cannot undrop %s: table %s exists. Nothing was changed. %sTo put it in that table's"
+                + " place, have someone who may register tables (roles/biglake.admin) run both of"
+                + " these: DROP TABLE %s; UNDROP TABLE %s%s",
+            drop,
+            taken,
+            context.settings.registersUnderAnyName
+                ? "To have both tables, undrop it AS a free name: UNDROP TABLE "
+                    + drop
+                    + " AS "
+                    + free
+                    + ". "
+                : "",
+            taken,
+            later,
+            isOwnName ? "" : " AS " + taken));
   }
 
   private String adviceOnRefusal() {

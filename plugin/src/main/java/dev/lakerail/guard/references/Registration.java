@@ -9,6 +9,7 @@ import dev.lakerail.guard.files.StoragePaths;
 import dev.lakerail.guard.rules.Ownership;
 import dev.lakerail.guard.rules.TableFacts;
 import dev.lakerail.guard.trash.NamespaceState;
+import dev.lakerail.guard.trash.Renames;
 import dev.lakerail.guard.trash.Trash;
 import dev.lakerail.guard.trash.TrashListing;
 import dev.lakerail.guard.trash.TrashRecord;
@@ -67,25 +68,49 @@ public final class Registration {
       throw e;
     }
     namespaces.forEach(state -> trash.cleanUpAfterRegister(state, metadata));
-    markIfForeign(table, new LoadedTable(metadata, registered.io()), namespaces);
+    leaveTrace(table, new LoadedTable(metadata, registered.io()), namespaces);
     return registered;
   }
 
   /** For a table that an UNDROP has brought back, given the namespace of its record. */
-  public void markIfForeign(TableIdentifier table, LoadedTable loaded, NamespaceState known) {
+  public void afterUndrop(TableIdentifier table, LoadedTable loaded, NamespaceState known) {
     String folder = StoragePaths.folder(loaded.metadata().location());
-    if (known.folder == null || !Ownership.isUnderAny(folder, List.of(known.folder))) {
-      markIfForeign(table, loaded, readWidely(table, folder));
-    }
+    boolean isNear = known.folder != null && Ownership.isUnderAny(folder, List.of(known.folder));
+    leaveTrace(table, loaded, isNear ? List.of(known) : readWidely(table, folder));
   }
 
-  private void markIfForeign(
+  /** Notes the name of one of the catalog's own tables, and marks the folder of any other. */
+  private void leaveTrace(
       TableIdentifier table, LoadedTable loaded, List<NamespaceState> namespaces) {
     TableFacts known = OwnerCheck.factsOf(context, table, null).withMetadata(loaded.metadata());
     TableFacts facts = OwnerCheck.locate(known, namespaces);
     if (facts.equals(known)) {
-      return;
+      rememberName(table, loaded.metadata(), namespaces);
+    } else {
+      markAsForeign(table, loaded, facts);
     }
+  }
+
+  private void rememberName(
+      TableIdentifier table, TableMetadata metadata, List<NamespaceState> namespaces) {
+    String namespace = Names.namespaceOf(table);
+    try {
+      NamespaceState state =
+          namespaces.stream()
+              .filter(one -> one.name.equals(namespace))
+              .findAny()
+              .orElseGet(() -> trash.read(namespace));
+      Renames.remember(context, state, table, metadata);
+    } catch (RuntimeException e) {
+      LOG.warn(
+          "After a purge, storage will list {} under the name of its folder, because its new name"
+              + " can't be noted: {}.",
+          context.names.table(table),
+          Text.clause(e));
+    }
+  }
+
+  private void markAsForeign(TableIdentifier table, LoadedTable loaded, TableFacts facts) {
     String name = context.names.table(table);
     Ownership.objection(facts)
         .ifPresent(

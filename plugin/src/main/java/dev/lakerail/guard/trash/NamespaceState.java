@@ -23,6 +23,7 @@ import org.apache.iceberg.catalog.TableIdentifier;
 import org.apache.iceberg.exceptions.ForbiddenException;
 import org.apache.iceberg.exceptions.NoSuchNamespaceException;
 import org.apache.iceberg.relocated.com.google.common.collect.Iterables;
+import org.apache.iceberg.relocated.com.google.common.collect.Lists;
 import org.apache.iceberg.shaded.com.fasterxml.jackson.databind.node.ObjectNode;
 import org.apache.iceberg.util.JsonUtil;
 import org.apache.iceberg.util.PropertyUtil;
@@ -36,9 +37,6 @@ public final class NamespaceState {
 
   /** Oldest first. */
   public final List<TrashRecord> records = new ArrayList<>();
-
-  /** The records that a recovery has taken out of the trash, until its table is live and whole. */
-  private final List<TrashRecord> recovering = new ArrayList<>();
 
   /** The ids of records in a later format. Which files they need is unknown. */
   public final List<String> newerRecords = new ArrayList<>();
@@ -72,10 +70,6 @@ public final class NamespaceState {
               }
             });
     values.forEach((id, value) -> parse(id, value, notes.getOrDefault(id, Set.of())));
-    PropertyUtil.propertiesWithPrefix(properties, TrashRecord.RECOVERING_PREFIX)
-        .forEach(
-            (id, value) ->
-                parseAside(id, value).map(TrashRecord::recovering).ifPresent(recovering::add));
     records.sort(Comparator.comparing(TrashRecord::droppedAt));
   }
 
@@ -113,15 +107,22 @@ public final class NamespaceState {
     }
   }
 
-  /** A value outside the trash that is no record holds nothing up, and is passed over. */
-  private Optional<TrashRecord> parseAside(String id, String value) {
-    return new NamespaceState(name, Map.of(TrashRecord.KEY_PREFIX + id, value))
-        .records.stream().findAny();
+  /** The records under other keys than the trash's. A value that is no record is passed over. */
+  List<TrashRecord> recordsUnder(String keyPrefix) {
+    Map<String, String> asTrash = new HashMap<>();
+    PropertyUtil.propertiesWithPrefix(properties, keyPrefix)
+        .forEach((id, value) -> asTrash.put(TrashRecord.KEY_PREFIX + id, value));
+    return new NamespaceState(name, asTrash).records;
+  }
+
+  /** The records that a recovery has taken out of the trash, until its table is live and whole. */
+  List<TrashRecord> recovering() {
+    return Lists.transform(recordsUnder(TrashRecord.RECOVERING_PREFIX), TrashRecord::recovering);
   }
 
   /** The records of one table folder, those of a recovery included. Oldest first. */
   public List<TrashRecord> recordsOf(String tableFolder) {
-    return Stream.concat(records.stream(), recovering.stream())
+    return Stream.concat(records.stream(), recovering().stream())
         .filter(record -> record.folder().equals(tableFolder))
         .sorted(Comparator.comparing(TrashRecord::droppedAt))
         .collect(Collectors.toCollection(ArrayList::new));
@@ -169,6 +170,12 @@ public final class NamespaceState {
   /** Whether the record is stored, in this form or as a sweep has changed it. */
   public boolean hasId(TrashRecord record) {
     return properties.containsKey(record.key());
+  }
+
+  public NamespaceState with(TrashRecord added) {
+    Map<String, String> all = new HashMap<>(properties);
+    all.putAll(added.properties());
+    return new NamespaceState(name, all);
   }
 
   public NamespaceState without(Collection<TrashRecord> removed) {

@@ -52,7 +52,8 @@ public final class Trash {
   }
 
   /**
-   * Writes a record. If the service takes no more properties, the oldest plain drop gives way.
+   * Writes a record. If the service takes no more properties, the notes of renames give way, and
+   * then the oldest plain drop.
    *
    * @return the record that gave way, which the caller puts back unless its drop takes effect
    */
@@ -61,6 +62,14 @@ public final class Trash {
       update(state.name, List.of(record), List.of());
       return List.of();
     } catch (BadRequestException e) {
+      Set<String> renames = Renames.keys(Renames.in(state));
+      if (!renames.isEmpty()) {
+        send(state.name, Map.of(), renames);
+        return write(
+            new NamespaceState(
+                state.name, Maps.filterKeys(state.properties, key -> !renames.contains(key))),
+            record);
+      }
       TrashRecord oldest =
           state.records.stream().filter(TrashRecord::isPlainDrop).findFirst().orElseThrow(() -> e);
       swap(oldest, record);
@@ -182,11 +191,14 @@ public final class Trash {
 
   /** A table that is live again is no longer in the trash, nor waiting to be purged. */
   public void cleanUpAfterRegister(NamespaceState state, TableMetadata registered) {
+    List<TrashRecord> stale = new ArrayList<>(state.matching(TrashRecord::keepsItsFiles));
+    stale.addAll(state.recovering());
+    stale.removeIf(record -> !record.isContinuedBy(registered));
     cancelPurges(
         state,
         state.matching(record -> !record.isContinuedBy(registered)),
         registered.uuid(),
-        state.matching(record -> record.isContinuedBy(registered) && record.keepsItsFiles()));
+        stale);
   }
 
   /**
@@ -241,6 +253,13 @@ public final class Trash {
         namespace,
         writes.stream().collect(Collectors.toMap(TrashRecord::key, TrashRecord::value)),
         properties(removals).keySet());
+  }
+
+  /** Whether one more plain drop of its name would push a record out of the trash. */
+  public boolean isNextToGo(NamespaceState state, TrashRecord record) {
+    return TrashLimits.pushedOut(
+            state.records, record.inState(TrashRecord.State.DROPPED), context.settings.trashLimit)
+        .contains(record);
   }
 
   /** Takes records away from every sweep, and from UNDROP, while their tables are recovered. */

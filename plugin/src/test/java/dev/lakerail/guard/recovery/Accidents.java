@@ -69,7 +69,7 @@ abstract class Accidents {
 
   /** Name, metadata location, files, bytes, note. */
   List<Object> repair(String name) {
-    return lake.guard.restoreFromStorage(id(name), false);
+    return lake.guard.restoreFromStorage(id(name), false, false);
   }
 
   /** The rows of SHOW TABLES DROPPED FROM STORAGE IN s. */

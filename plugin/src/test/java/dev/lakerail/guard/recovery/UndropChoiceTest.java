@@ -3,13 +3,23 @@ package dev.lakerail.guard.recovery;
 import static dev.lakerail.guard.FakeLake.id;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.lakerail.guard.FakeLake;
 import dev.lakerail.guard.Fault;
+import dev.lakerail.guard.files.MetadataFiles;
+import dev.lakerail.guard.files.StoragePaths;
+import dev.lakerail.guard.trash.NamespaceState;
+import dev.lakerail.guard.trash.Renames;
 import java.nio.charset.StandardCharsets;
+import java.time.Duration;
 import java.util.List;
 import java.util.Set;
+import java.util.function.Consumer;
+import java.util.stream.Collectors;
+import org.apache.iceberg.BaseTable;
 import org.apache.iceberg.TableMetadataParser;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /** Which table, and which of its metadata files, comes back from storage. */
@@ -116,7 +126,190 @@ class UndropChoiceTest extends Accidents {
     lake.storage.expireSoftDeleted(recorded);
 
     assertThat(lost()).isEmpty();
-    refusal("NOT_IN_STORAGE", () -> undrop("s.t", null));
+    String first = recorded.replace("/1-", "/0-");
+    assertThat(undrop("s.t", idIn(refusal("NOT_IN_STORAGE", () -> undrop("s.t", null)), first)))
+        .contains(first);
+  }
+
+  @ParameterizedTest
+  @CsvSource({"s.next, true", "s.next, false", "o.next, false"})
+  void tableThatLakerailRenamedComesBackUnderItsLastName(
+      String firstName, boolean writtenAfterwards) {
+    String swapped = create(firstName, "b");
+    purge("s.t");
+    lake.drop(firstName);
+    lake.guard.undrop(id(firstName), null, id("s.t"));
+    String last = writtenAfterwards ? append("s.t", "c") : swapped;
+    purge("s.t");
+
+    assertThat(lost()).extracting(row -> row.get(0)).containsExactly("lake.s.t", "lake.s.t");
+    assertThat(undrop("s.t", null)).contains(last).endsWith((Object) null);
+  }
+
+  @Test
+  void tableThatWasRenamedAwayIsNotTakenForOneOfItsFirstNameUnlessThereIsNoOther() {
+    String first = current("s.t");
+    purge("s.t");
+    String renamed = create("s.t", "b");
+    abandon("s.t");
+    lake.register("s.u", renamed);
+    purge("s.u");
+
+    assertThat(lake.copy().guard.undropFromStorage(id("s.t"), null, id("s.t"), false))
+        .contains(first);
+    lake.storage.expireSoftDeleted(StoragePaths.parent(first));
+    assertThat(undrop("s.t", null)).contains(renamed);
+  }
+
+  @ParameterizedTest
+  @ValueSource(booleans = {true, false})
+  void tableThatAnotherClientMayHaveRenamedIsListedInARefusal(boolean purged) {
+    String first = current("s.t");
+    Consumer<String> lose = purged ? this::purge : this::abandon;
+    create("s.next", "b");
+    lose.accept("s.t");
+    lake.rename("s.next", "s.t");
+    String last = append("s.t", "c");
+    lose.accept("s.t");
+
+    String message = refusal("AMBIGUOUS_RECOVERY", () -> undrop("s.t", null));
+
+    assertThat(message).contains(first);
+    assertThat(undrop("s.t", idIn(message, last))).contains("lake.s.t", last);
+  }
+
+  @Test
+  void neitherLiveTablesNorThosePurgedInTheSameRunStandInTheWay() {
+    String file = current("s.t");
+    create("s.second", "b");
+    purge("s.t");
+    purge("s.second");
+    create("s.busy", "c");
+
+    assertThat(undrop("s.t", null).get(5))
+        .asString()
+        .contains("lake.s.second WITH ID")
+        .doesNotContain("busy");
+    assertThat(current("s.t")).isEqualTo(file);
+  }
+
+  @Test
+  void notesOfRenamesAreCappedAndGiveWayToADropsRecord() {
+    for (int i = 0; i < 52; i++) {
+      tick();
+      String file =
+          ((BaseTable) lake.create("s.made")).operations().current().metadataFileLocation();
+      abandon("s.made");
+      lake.register("s.renamed" + i, file);
+    }
+    assertThat(Renames.in(new NamespaceState("s", lake.properties("s"))))
+        .extracting(rename -> rename.table().name())
+        .hasSize(50)
+        .startsWith("renamed2");
+    lake.service.mostProperties = lake.properties("s").size();
+
+    lake.drop("s.t");
+
+    assertThat(lake.trash()).containsExactly("s.t dropped");
+  }
+
+  @Test
+  void lineageAndTimeChooseTheFileWhateverItsNumberAndWheneverItWasCopied() {
+    String json = TableMetadataParser.toJson(lake.metadata("s.t"));
+    String copied = lake.folder("s.t") + "metadata/v37.metadata.json";
+    lake.files("s.t").stream()
+        .filter(StoragePaths::isMetadataFile)
+        .forEach(lake.storage::deleteFile);
+    lake.storage.expireSoftDeleted("");
+    lake.storage.put(copied, json.getBytes(StandardCharsets.UTF_8));
+    register("s.t", copied);
+    lake.append("s.t", "b");
+    String last = lake.folder("s.t") + "metadata/00000-a.metadata.json";
+    lake.storage.put(
+        last, TableMetadataParser.toJson(lake.metadata("s.t")).getBytes(StandardCharsets.UTF_8));
+    lake.storage.deleteFile(current("s.t"));
+    lake.storage.expireSoftDeleted("");
+    abandon("s.t");
+    assertThat(lost()).extracting(row -> row.get(6)).containsExactly(last);
+
+    delete(List.of(copied));
+    lake.storage.expireSoftDeleted("");
+    lake.storage.put(copied, json.getBytes(StandardCharsets.UTF_8));
+
+    assertThat(undrop("s.t", null)).contains(last);
+  }
+
+  @ParameterizedTest
+  @ValueSource(booleans = {true, false})
+  void twoLinesOfCommitsAreRefusedAndListed(boolean purged) {
+    String older = current("s.t");
+    append("s.t", "b");
+    String leftBehind = append("s.t", "c");
+    abandon("s.t");
+    register("s.again", older);
+    String last = append("s.again", "d");
+    lake.rename("s.again", "s.t");
+    Set<String> named =
+        MetadataFiles.namedBy(lake.metadata("s.t")).stream()
+            .map(file -> file.path)
+            .collect(Collectors.toSet());
+    abandon("s.t");
+    delete(purged ? named : Set.of());
+
+    String message = refusal("AMBIGUOUS_RECOVERY", () -> undrop("s.t", null));
+
+    assertThat(message).containsSubsequence(last, leftBehind);
+    assertThat(undrop("s.t", idIn(message, last))).contains(last);
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"its marker", "a record", "a purge"})
+  void laterFileOfASecondCatalogIsNotTakenUnasked(String evidence) {
+    String own = current("s.t");
+    Set<String> files = lake.files("s.t");
+    FakeLake dev = lake.secondCatalog();
+    if (evidence.equals("its marker")) {
+      dev.register("dev.copy", own);
+    } else {
+      dev.service.register(id("dev.copy"), own);
+    }
+    if (evidence.equals("a record")) {
+      lake.dropElsewhere("s.t");
+    }
+    abandon("s.t");
+    tick();
+    dev.append("dev.copy", "b");
+    delete(evidence.equals("a purge") ? files : Set.of());
+
+    String message = refusal("AMBIGUOUS_RECOVERY", () -> undrop("s.t", null));
+
+    assertThat(undrop("s.t", idIn(message, own))).contains(own);
+  }
+
+  @Test
+  void failedCommitThatACleanUpDeletedIsNotTakenForAPurgedTablesLastFile() {
+    String own = current("s.t");
+    register("s.failed", own);
+    String failed = append("s.failed", "b");
+    abandon("s.failed");
+    delete(List.of(failed));
+    lake.clock.sleep(Duration.ofDays(1));
+    purge("s.t");
+
+    assertThat(refusal("AMBIGUOUS_RECOVERY", () -> undrop("s.t", null))).contains(own, failed);
+  }
+
+  @Test
+  void damagedLastFileIsNotPassedOverInSilence() {
+    String older = current("s.t");
+    String last = append("s.t", "b");
+    abandon("s.t");
+    lake.storage.put(last);
+
+    String message = refusal("AMBIGUOUS_RECOVERY", () -> undrop("s.t", null));
+
+    assertThat(message).contains(older);
+    assertThat(undrop("s.t", idIn(message, last))).contains(last);
   }
 
   @Test
