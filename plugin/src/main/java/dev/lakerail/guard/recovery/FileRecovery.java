@@ -27,7 +27,6 @@ import java.util.stream.Collectors;
 import org.apache.iceberg.Snapshot;
 import org.apache.iceberg.TableMetadata;
 import org.apache.iceberg.io.FileIO;
-import org.apache.iceberg.relocated.com.google.common.collect.Iterables;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -82,14 +81,15 @@ final class FileRecovery {
     if (damaged != null) {
       unsound.add(contentOf(damaged));
     }
-    StorageObject copy = Iterables.find(copies, one -> !unsound.contains(contentOf(one)), null);
-    boolean live =
-        copy != null
-            && (dryRun || storage.restore(copy, damaged == null ? 0 : damaged.getGeneration()));
-    if (copy != null && live) {
-      restored.add(SoftDeletes.path(copy), copy.getSize().longValue());
-    }
-    return live;
+    Optional<StorageObject> back =
+        copies.stream()
+            .filter(copy -> !unsound.contains(contentOf(copy)))
+            .findFirst()
+            .filter(
+                copy ->
+                    dryRun || storage.restore(copy, damaged == null ? 0 : damaged.getGeneration()));
+    back.ifPresent(copy -> restored.add(SoftDeletes.path(copy), copy.getSize().longValue()));
+    return back.isPresent();
   }
 
   private static String contentOf(StorageObject object) {

@@ -186,7 +186,8 @@ public final class StorageSearch {
       String folder,
       Collection<List<StorageObject>> files,
       @Nullable TrashRecord rename) {
-    TrashRecord record = Iterables.getLast(namespace.recordsOf(folder), null);
+    List<TrashRecord> records = namespace.recordsOf(folder);
+    TrashRecord record = records.isEmpty() ? null : Iterables.getLast(records);
     TrashRecord naming = record == null ? rename : record;
     return new StoredTable(
         naming == null

@@ -108,13 +108,14 @@ final class UndropChoice {
   private List<StoredTable> askedFor(
       NamespaceState namespace, List<StoredTable> all, @Nullable String heldFolder) {
     List<StoredTable> named = StorageSearch.named(all, table.name());
+    // The table under the new name may be one that this statement has renamed in an earlier run.
+    Predicate<StoredTable> byFirstName =
+        one ->
+            (named.isEmpty() || one.folder.equals(heldFolder))
+                && StoragePaths.isUnderOwnName(one.folder, namespace.folder, table);
     List<StoredTable> asked =
-        id != null
-            ? filter(all, one -> one.withId(id).isPresent())
-            : named.isEmpty()
-                ? filter(
-                    all, one -> StoragePaths.isUnderOwnName(one.folder, namespace.folder, table))
-                : named;
+        filter(
+            all, id == null ? byFirstName.or(named::contains) : one -> one.withId(id).isPresent());
     if (asked.isEmpty()) {
       throw notFound(namespace, whyNone(namespace, named, heldFolder));
     }

@@ -48,15 +48,17 @@ class UndropChoiceTest extends Accidents {
     assertThat(lost()).containsExactly(listed.get(1));
   }
 
-  @Test
-  void repeatedStatementChoosesTheSameTableAndChangesNothing() {
+  @ParameterizedTest
+  @ValueSource(strings = {"s.t", "s.u", "o.u"})
+  void repeatedStatementChoosesTheSameTableAndChangesNothing(String as) {
     purge("s.t");
     String newest = create("s.t", "b");
     purge("s.t");
-    undrop("s.t", null);
+    lake.guard.undropFromStorage(id("s.t"), null, id(as), false);
     lake.forgetCalls();
 
-    assertThat(undrop("s.t", null).get(2)).isEqualTo(newest);
+    assertThat(lake.guard.undropFromStorage(id("s.t"), null, id(as), false).get(2))
+        .isEqualTo(newest);
 
     assertThat(lake.calls.changes()).isEmpty();
   }
