@@ -266,7 +266,7 @@ final class Erasure {
       String versions =
           storage.hasNoncurrentVersions(folder)
               ? "; object versioning keeps copies too, until gcloud storage rm or a lifecycle rule"
-                    + " removes them"
+                  + " removes them"
               : "";
       if (!on) {
         return "the bucket has soft delete off" + versions;
@@ -280,7 +280,7 @@ final class Erasure {
     } catch (RuntimeException e) {
       Parallel.checkCancelled();
       return "the bucket's soft delete holds each deleted object for its window, 7 days by default;"
-                 + " this caller can't list them to say until when ("
+          + " this caller can't list them to say until when ("
           + Text.clause(e)
           + ")";
     }
