@@ -1,6 +1,7 @@
 package dev.lakerail.guard.recovery;
 
 import com.google.api.services.storage.model.StorageObject;
+import dev.lakerail.guard.files.StoragePaths;
 import dev.lakerail.guard.files.StoredFile;
 import dev.lakerail.storage.SoftDeletes;
 import java.nio.charset.StandardCharsets;
@@ -47,6 +48,24 @@ final class MetadataFile {
         .hashString(path, StandardCharsets.UTF_8)
         .toString()
         .substring(0, ID_LENGTH);
+  }
+
+  /** The number that leads its name, or -1. */
+  long number() {
+    return StoragePaths.metadataVersion(path);
+  }
+
+  /**
+   * Hadoop tables count v1, v2 and so on. A catalog that registers one starts a series of its own.
+   */
+  boolean isNumberedAfter(MetadataFile other) {
+    return other.number() >= 0
+        && number() == other.number() + 1
+        && isHadoopStyle() == other.isHadoopStyle();
+  }
+
+  private boolean isHadoopStyle() {
+    return path.startsWith("v", path.lastIndexOf('/') + 1);
   }
 
   boolean isLive() {

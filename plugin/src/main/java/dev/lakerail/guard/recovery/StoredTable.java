@@ -3,7 +3,6 @@ package dev.lakerail.guard.recovery;
 import dev.lakerail.guard.files.MetadataFiles;
 import dev.lakerail.guard.files.MetadataFolder;
 import dev.lakerail.guard.files.MetadataLog;
-import dev.lakerail.guard.files.StoragePaths;
 import dev.lakerail.guard.files.TableFolder;
 import dev.lakerail.guard.history.Timestamps;
 import dev.lakerail.guard.trash.TrashRecord;
@@ -13,6 +12,7 @@ import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.Collections;
+import java.util.Comparator;
 import java.util.HashSet;
 import java.util.LinkedHashSet;
 import java.util.List;
@@ -26,8 +26,8 @@ import org.jspecify.annotations.Nullable;
 
 /** A table that storage may give back: a folder, and the metadata files that are or were in it. */
 final class StoredTable {
-  /** A purge deletes a table's metadata files within this time of each other. */
-  private static final Duration ONE_PURGE = Duration.ofHours(1);
+  /** A purge or a copy gets to all of a table's metadata files within this time. */
+  private static final Duration ONE_RUN = Duration.ofHours(1);
 
   final String name;
   final String folder;
@@ -50,9 +50,29 @@ final class StoredTable {
     this.name = name;
     this.renamedAt = renamedAt;
     this.folder = folder;
-    this.files =
-        TableFolder.NEWEST_FIRST.onResultOf(MetadataFile::asListed).immutableSortedCopy(files);
+    this.files = newestFirst(files);
     this.record = record;
+  }
+
+  /**
+   * A copy of a folder, or a recovery, creates the files in any order. So their numbers order them
+   * where they are one unbroken series, and no file was written long after the highest. Otherwise
+   * their times do.
+   */
+  private static List<MetadataFile> newestFirst(List<MetadataFile> files) {
+    List<MetadataFile> byNumber = new ArrayList<>(files);
+    byNumber.sort(Comparator.comparingLong(MetadataFile::number).reversed());
+    MetadataFile highest = byNumber.get(0);
+    for (int i = 1; i < byNumber.size(); i++) {
+      MetadataFile file = byNumber.get(i);
+      if (!byNumber.get(i - 1).isNumberedAfter(file)
+          || file.writtenAt.isAfter(highest.writtenAt.plus(ONE_RUN))) {
+        return TableFolder.NEWEST_FIRST
+            .onResultOf(MetadataFile::asListed)
+            .immutableSortedCopy(files);
+      }
+    }
+    return byNumber;
   }
 
   /**
@@ -75,13 +95,10 @@ final class StoredTable {
   private List<MetadataFile> lastOfPurged() {
     MetadataFile newest = files.get(0);
     List<MetadataFile> last = new ArrayList<>(List.of(newest));
-    long highest =
-        Collections.max(Lists.transform(files, file -> StoragePaths.metadataVersion(file.path)));
-    files.stream()
-        .filter(file -> highest >= 0 && StoragePaths.metadataVersion(file.path) == highest)
-        .forEach(last::add);
+    long highest = Collections.max(Lists.transform(files, MetadataFile::number));
+    files.stream().filter(file -> highest >= 0 && file.number() == highest).forEach(last::add);
     // A clean-up deletes the file of a failed commit, and leaves the one before it.
-    Instant purgeEnded = newest.deletedAt().orElseThrow().plus(ONE_PURGE);
+    Instant purgeEnded = newest.deletedAt().orElseThrow().plus(ONE_RUN);
     if (files.size() > 1 && files.get(1).deletedAt().map(purgeEnded::isBefore).orElse(true)) {
       last.add(files.get(1));
     }

@@ -302,6 +302,30 @@ class UndropChoiceTest extends Accidents {
   }
 
   @Test
+  void tableWhoseFilesARecoveryCreatedOutOfOrderComesBackFromASecondPurge() {
+    String last = append("s.t", "b");
+    purge("s.t");
+    lake.calls.after("restore ", this::tick);
+    undrop("s.t", null);
+    lake.storage.expireSoftDeleted("");
+    purge("s.t");
+
+    assertThat(undrop("s.t", null)).contains(last);
+  }
+
+  @Test
+  void purgedFilesOfTwoSeriesAreNotOrderedByTheirNumbers() {
+    for (String name : List.of("v1", "v2", "00000-a")) {
+      tick();
+      lake.storage.put("gs://b/s/u/metadata/" + name + ".metadata.json");
+    }
+    delete(lake.storage.under("gs://b/s/u/"));
+
+    assertThat(refusal("AMBIGUOUS_RECOVERY", () -> undrop("s.u", null)))
+        .containsSubsequence("/00000-a", "/v2");
+  }
+
+  @Test
   void damagedLastFileIsNotPassedOverInSilence() {
     String older = current("s.t");
     String last = append("s.t", "b");
