@@ -145,7 +145,7 @@ class RestoreIT extends Scene {
   }
 
   @ParameterizedTest
-  @ValueSource(strings = "deleted")
+  @ValueSource(strings = {"deleted", "overwritten"})
   void stateThatLacksAFileIsRefusedAndTheErrorSaysWhetherStorageHasIt(String accident) {
     Table table = other.create("s.t", 1);
     String restore =
@@ -252,7 +252,7 @@ class RestoreIT extends Scene {
   @Test
   void editorBringsADroppedColumnBackBesideLaterRowsAndItsNamesake() {
     spark.sql("CREATE NAMESPACE s");
-    Session editor = editorOf("s");
+    Session editor = editorWithoutStorage();
     editor.sql("CREATE TABLE s.t (id BIGINT, p STRING NOT NULL)");
     editor.sql("INSERT INTO s.t VALUES (1, 'old')");
     String restore =
@@ -285,10 +285,11 @@ class RestoreIT extends Scene {
     spark.sql(
         "CALL lake.system.expire_snapshots(table => 's.t', older_than => TIMESTAMP '2999-01-01')");
     String fromStorage = advice(spark, restore, "RESTORE TABLE .*? FROM STORAGE");
-    assertRefused(editorOf("s"), fromStorage, ErrorCode.RECOVERY_DENIED);
+    assertRefused(editorWithoutStorage(), fromStorage, ErrorCode.RECOVERY_DENIED);
 
-    String undo = (String) spark.maps(fromStorage).get(0).get("undo");
+    String undo = (String) editorOf("s").maps(fromStorage).get(0).get("undo");
 
+    spark.sql("REFRESH TABLE s.t");
     assertThat(spark.ids("s.t")).containsExactly(1L, 2L);
     assertThat(spark.maps(fromStorage).get(0)).containsEntry("change", "nothing");
     spark.sql(undo);
@@ -298,7 +299,7 @@ class RestoreIT extends Scene {
   @Test
   void adviceAtTheSizeLimitKeepsTheStateThatIsToComeBack() {
     Table table = other.create("s.t", LongStream.range(0, 20).toArray());
-    Session editor = editorOf("s");
+    Session editor = editorWithoutStorage();
     String restore = (String) editor.maps("DESCRIBE HISTORY s.t").get(18).get("statement");
     // With no older_than, the procedure would take every snapshot of this table for expired.
     table.updateProperties().set("history.expire.max-snapshot-age-ms", "1").commit();
@@ -355,7 +356,7 @@ class RestoreIT extends Scene {
 
     assertRefused(spark, "RESTORE s.t VERSION AS OF " + version, ErrorCode.RESTORE_REFUSED)
         .hasMessageContaining("SELECT * FROM lake.s.t VERSION AS OF " + version);
-    assertThat(editorOf("s").ids("lake.s.t VERSION AS OF " + version)).containsExactly(1L);
+    assertThat(editorWithoutStorage().ids("lake.s.t VERSION AS OF " + version)).containsExactly(1L);
   }
 
   private TableMetadata metadata() {

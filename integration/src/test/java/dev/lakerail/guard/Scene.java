@@ -81,6 +81,12 @@ abstract class Scene {
     return lake.lakerail().as(editor).start();
   }
 
+  /** An Editor of the whole catalog, who reaches storage only with vended tokens. */
+  Session editorWithoutStorage() {
+    Identity editor = service.member("vended").grant(Role.EDITOR, service.resource());
+    return lake.lakerail().as(editor.revoke(Role.OBJECT_USER, service.defaultLocation())).start();
+  }
+
   static Set<String> objects(Table table) {
     return STORAGE.list(table.location() + "/").keySet();
   }

@@ -39,6 +39,12 @@ public final class LeaveOut {
    * @param missing all that the current snapshot lacks, and not empty
    */
   public long run(TableIdentifier table, LoadedTable loaded, Set<String> missing, boolean dryRun) {
+    return StateCheck.relyingOnFiles(
+        context.names.table(table), () -> leaveOut(table, loaded, missing, dryRun));
+  }
+
+  private long leaveOut(
+      TableIdentifier table, LoadedTable loaded, Set<String> missing, boolean dryRun) {
     TableMetadata base = loaded.metadata();
     Snapshot head = base.currentSnapshot();
     FileIO io = loaded.io();

@@ -64,7 +64,9 @@ final class PendingUndo {
     TableMetadata result;
     TableMetadata after;
     try {
-      result = forward == null ? changed : forward.addTo(changed, loaded.io(), context);
+      result =
+          StateCheck.relyingOnFiles(
+              name, () -> forward == null ? changed : forward.addTo(changed, loaded.io(), context));
       after = new TableCommit(context, table, before, "restore").send(result, source);
     } catch (RuntimeException e) {
       throw line.refused(e);

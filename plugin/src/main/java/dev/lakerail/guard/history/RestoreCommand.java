@@ -17,7 +17,6 @@ import org.apache.iceberg.Snapshot;
 import org.apache.iceberg.TableMetadata;
 import org.apache.iceberg.catalog.TableIdentifier;
 import org.apache.iceberg.exceptions.NoSuchTableException;
-import org.jspecify.annotations.Nullable;
 
 /** DESCRIBE HISTORY, and RESTORE TABLE to a timestamp or version, for one table. */
 public final class RestoreCommand {
@@ -65,10 +64,9 @@ public final class RestoreCommand {
   }
 
   /** The steps after the choice, for a recovery that has brought the state's files back. */
-  public List<Object> run(
-      LoadedTable loaded, PastState past, boolean dryRun, @Nullable String note) {
+  public List<Object> run(LoadedTable loaded, PastState past, boolean dryRun, List<String> notes) {
     PendingUndo undo = checkAndPlan(loaded, past);
-    Stream.ofNullable(note).forEach(undo.notes::add);
+    undo.notes.addAll(notes);
     return undo.run(context, dryRun);
   }
 
@@ -82,6 +80,10 @@ public final class RestoreCommand {
         change,
         null,
         PendingUndo.DRY_RUN + " " + note);
+  }
+
+  public static boolean changedNothing(List<Object> row) {
+    return "nothing".equals(row.get(3));
   }
 
   public LoadedTable load() {
@@ -134,6 +136,7 @@ public final class RestoreCommand {
             .run(Stream.of(next, head).filter(Objects::nonNull).collect(Collectors.toList()));
     String statement = past.point.schemaOnly ? "RESTORE TABLE " + name : past.point.statement(name);
     check.requireWhole(name, next, statement + " FROM STORAGE");
-    return new RestorePlanner(table, name, loaded, past).plan(check.unreadableIn(head).isEmpty());
+    RestorePlanner planner = new RestorePlanner(table, name, loaded, past);
+    return StateCheck.relyingOnFiles(name, () -> planner.plan(check.unreadableIn(head).isEmpty()));
   }
 }

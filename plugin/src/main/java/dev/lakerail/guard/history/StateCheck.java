@@ -2,15 +2,19 @@ package dev.lakerail.guard.history;
 
 import dev.lakerail.common.ErrorCode;
 import dev.lakerail.common.Parallel;
+import dev.lakerail.common.Text;
 import dev.lakerail.guard.context.GuardContext;
 import dev.lakerail.guard.files.DeletedFiles;
 import dev.lakerail.guard.files.FileCheck;
 import dev.lakerail.guard.files.StoragePaths;
 import dev.lakerail.service.LoadedTable;
+import java.io.UncheckedIOException;
 import java.util.List;
 import java.util.Optional;
 import java.util.SortedSet;
+import java.util.function.Supplier;
 import org.apache.iceberg.Snapshot;
+import org.apache.iceberg.exceptions.NotFoundException;
 import org.jspecify.annotations.Nullable;
 
 /** Looks for the files of some snapshots, before a commit relies on them. */
@@ -23,6 +27,21 @@ final class StateCheck {
     this.context = context;
     this.folder = StoragePaths.folder(loaded.metadata().location());
     this.check = new FileCheck(context, loaded.io(), folder);
+  }
+
+  /** Runs work before a commit. Another client's expiry can delete its files after the check. */
+  static <T> T relyingOnFiles(String table, Supplier<T> work) {
+    try {
+      return work.get();
+    } catch (UncheckedIOException | NotFoundException e) {
+      Parallel.checkCancelled();
+      throw ErrorCode.TABLE_UNREADABLE.exception(
+          e,
+          "Cannot change %s: storage failed, or another client has just deleted a file that is"
+              + " needed (%s). No commit was made. Run the statement again.",
+          table,
+          Text.clause(e));
+    }
   }
 
   StateCheck run(List<Snapshot> snapshots) {

@@ -2,6 +2,7 @@ package dev.lakerail.guard.history;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.assertj.core.api.Assertions.catchThrowable;
 
 import dev.lakerail.guard.FakeLake;
 import dev.lakerail.guard.files.NewSnapshot;
@@ -292,6 +293,42 @@ class RestoreRowsTest {
 
       assertThat(raced.rows()).doesNotContain("a");
     }
+  }
+
+  @ParameterizedTest
+  @ValueSource(booleans = {true, false})
+  void fileThatARunningExpiryDeletesAfterTheCheckComesBackOrFailsTheRestore(boolean softDeleted) {
+    RestorePoint good = RestorePoint.version("" + orders.append("a"));
+    orders.delete("a");
+    table.expireSnapshots().expireOlderThan(Long.MAX_VALUE).cleanExpiredFiles(false).commit();
+    String file = lake.data(orders.name, "a");
+    lake.calls.before(
+        "commit ",
+        () -> {
+          lake.storage.deleteFile(file);
+          lake.storage.expireSoftDeleted(softDeleted ? "nothing" : file);
+        });
+
+    Throwable failure =
+        catchThrowable(() -> lake.guard.restoreExpired(FakeLake.id(orders.name), good, false));
+
+    if (softDeleted) {
+      assertThat(failure).isNull();
+      assertThat(lake.files(orders.name)).contains(file);
+    } else {
+      assertThat(failure).hasMessageContainingAll("RECOVERY_INCOMPLETE", "was committed", file);
+    }
+  }
+
+  @Test
+  void manifestThatIsDeletedAfterTheCheckIsExplained() {
+    long good = orders.append("a");
+    orders.delete("a");
+    String manifest = table.snapshot(good).dataManifests(lake.storage).get(0).path();
+    lake.calls.before("put ", () -> lake.storage.deleteFile(manifest));
+
+    assertThatThrownBy(() -> orders.restore(good))
+        .hasMessageContainingAll("TABLE_UNREADABLE", "No commit was made");
   }
 
   @Test
