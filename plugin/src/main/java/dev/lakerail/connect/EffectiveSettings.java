@@ -148,7 +148,15 @@ public final class EffectiveSettings {
 
   private boolean renews() {
     String io = values.get(StockKeys.IO_IMPL);
-    return STOCK_FILE_IO.equals(io) || Vending.FILE_IO.equals(io) || (vends() && resolves());
+    return STOCK_FILE_IO.equals(io)
+        || Vending.FILE_IO.equals(io)
+        || (resolves() && (vends() || storageUsesCatalogsKey()));
+  }
+
+  private boolean storageUsesCatalogsKey() {
+    return ConnectSettings.STORAGE_CREDENTIALS.value(values)
+            == ConnectSettings.StorageCredentials.CATALOG
+        && (values.containsKey(StockKeys.KEY_PATH) || values.containsKey(StockKeys.KEY_JSON));
   }
 
   private boolean resolves() {

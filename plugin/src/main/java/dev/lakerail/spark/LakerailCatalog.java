@@ -69,10 +69,10 @@ public class LakerailCatalog extends ProcedureAdapter {
         && session.className().isPresent()) {
       // Each try reads the session again, so that a corrected property takes effect.
       starter = () -> start(spark, name, session.typed());
-      return pinning(name, LazyCatalog.of(() -> guard().catalog()));
+      return pinning(spark, name, LazyCatalog.of(() -> guard().catalog()));
     }
     start(spark, name, session.typed(options.asCaseSensitiveMap()));
-    return pinning(name, guard().catalog());
+    return pinning(spark, name, guard().catalog());
   }
 
   /** Most statements come here, so this is where a SET that has no effect is noticed. */
@@ -100,8 +100,9 @@ public class LakerailCatalog extends ProcedureAdapter {
     return table;
   }
 
-  private Catalog pinning(String name, Catalog catalog) {
-    return new PinningCatalog(catalog, name, table -> icebergCatalog().invalidateTable(table));
+  private Catalog pinning(SparkSession spark, String name, Catalog catalog) {
+    return new PinningCatalog(
+        catalog, name, table -> icebergCatalog().invalidateTable(table), spark.sparkContext());
   }
 
   private synchronized void start(SparkSession spark, String name, Map<String, String> typed) {
@@ -110,6 +111,7 @@ public class LakerailCatalog extends ProcedureAdapter {
       connection = Connection.open(settings, SparkUtil.hadoopConfCatalogOverrides(spark, name));
       SessionSettings session = new SessionSettings(spark, name);
       session.publish(connection.properties());
+      LostOffsets.watch(spark.sparkContext());
       LiveSettings live = session.follow(typed);
       liveSettings = live;
       guard =

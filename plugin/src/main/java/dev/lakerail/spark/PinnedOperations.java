@@ -44,6 +44,7 @@ final class PinnedOperations implements TableOperations, TableWatcher {
   private final String name;
   private final Supplier<TableMetadata> loadByName;
   private final Runnable uncache;
+  private final StreamReaders readers;
   private final FileIO io;
   private volatile TableMetadata own;
   private volatile boolean replaced;
@@ -51,8 +52,13 @@ final class PinnedOperations implements TableOperations, TableWatcher {
   private long nextCheck = System.nanoTime();
 
   PinnedOperations(
-      TableOperations delegate, String name, Supplier<TableMetadata> loadByName, Runnable uncache) {
+      TableOperations delegate,
+      String name,
+      Supplier<TableMetadata> loadByName,
+      Runnable uncache,
+      StreamReaders readers) {
     this.delegate = delegate;
+    this.readers = readers;
     this.name = name;
     this.loadByName = loadByName;
     this.uncache = uncache;
@@ -127,7 +133,7 @@ final class PinnedOperations implements TableOperations, TableWatcher {
   public TableMetadata refresh() {
     TableMetadata latest;
     try {
-      latest = delegate.refresh();
+      latest = readers.refresh(delegate::refresh);
     } catch (NoSuchTableException e) {
       forgetTable();
       throw e;

@@ -11,6 +11,7 @@ import org.apache.iceberg.TableOperations;
 import org.apache.iceberg.catalog.Catalog;
 import org.apache.iceberg.catalog.TableIdentifier;
 import org.apache.iceberg.spark.Spark3Util;
+import org.apache.spark.SparkContext;
 import org.apache.spark.sql.connector.catalog.Identifier;
 
 /**
@@ -18,11 +19,14 @@ import org.apache.spark.sql.connector.catalog.Identifier;
  * under Iceberg's table cache, which gets its tables only from these two methods.
  */
 final class PinningCatalog extends ForwardingCatalog {
+  private final SparkContext spark;
   private final String sparkName;
   private final Consumer<TableIdentifier> uncache;
 
-  PinningCatalog(Catalog delegate, String sparkName, Consumer<TableIdentifier> uncache) {
+  PinningCatalog(
+      Catalog delegate, String sparkName, Consumer<TableIdentifier> uncache, SparkContext spark) {
     super(delegate);
+    this.spark = spark;
     this.sparkName = sparkName;
     this.uncache = uncache;
   }
@@ -52,7 +56,8 @@ final class PinningCatalog extends ForwardingCatalog {
             base.operations(),
             name,
             () -> ((HasTableOperations) delegate().loadTable(identifier)).operations().current(),
-            () -> uncache.accept(identifier));
+            () -> uncache.accept(identifier),
+            new StreamReaders(name, spark));
     return new BaseTable(pinned, base.name(), base.reporter());
   }
 }

@@ -19,10 +19,15 @@ import java.util.Optional;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Function;
 import java.util.function.Supplier;
+import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
+import org.apache.hadoop.conf.Configuration;
 import org.apache.iceberg.gcp.GCPProperties;
 import org.apache.iceberg.gcp.gcs.GCSFileIO;
+import org.apache.iceberg.hadoop.Configurable;
+import org.apache.iceberg.hadoop.HadoopInputFile;
+import org.apache.iceberg.hadoop.HadoopOutputFile;
 import org.apache.iceberg.io.DelegateFileIO;
 import org.apache.iceberg.io.FileInfo;
 import org.apache.iceberg.io.InputFile;
@@ -42,15 +47,26 @@ import org.jspecify.annotations.Nullable;
  * clients and tokens are shared by the whole JVM.
  */
 public final class RenewingFileIO
-    implements DelegateFileIO, SupportsStorageCredentials, SoftDeletes.Source {
+    implements DelegateFileIO,
+        SupportsStorageCredentials,
+        SoftDeletes.Source,
+        Configurable<Configuration> {
   private static final long serialVersionUID = 1L;
   private static final String NO_TOKEN = "";
+
+  /**
+   * Iceberg 1.10 keeps this one file of a reading stream's checkpoint with the table's FileIO. It
+   * goes through Hadoop, like the rest of the checkpoint, so that it may lie wherever Spark can
+   * write.
+   */
+  private static final Pattern FIRST_OFFSET = Pattern.compile(".*/sources/\\d+/offsets/0");
 
   // Plain, modifiable collections, which Kryo can rebuild.
   private HashMap<String, String> properties = new HashMap<>();
   private HashMap<String, HashMap<String, String>> credentialsByPrefix = new HashMap<>();
   private transient volatile @Nullable Map<String, GCSFileIO> delegatesByPrefix;
 
+  private transient @Nullable Configuration hadoop;
   private @Nullable String tableName;
   private transient @Nullable TableWatcher watcher;
 
@@ -63,11 +79,17 @@ public final class RenewingFileIO
     this.delegatesByPrefix = null;
   }
 
+  @Override
+  public void setConf(Configuration conf) {
+    this.hadoop = conf;
+  }
+
   /** A copy whose errors name this table, and which tells the watcher of them. */
   public RenewingFileIO forTable(String name, TableWatcher tableWatcher) {
     RenewingFileIO copy = new RenewingFileIO();
     copy.properties = properties;
     copy.credentialsByPrefix = credentialsByPrefix;
+    copy.hadoop = hadoop;
     copy.tableName = name;
     copy.watcher = tableWatcher;
     return copy;
@@ -147,6 +169,9 @@ public final class RenewingFileIO
 
   @Override
   public InputFile newInputFile(String path) {
+    if (hadoop != null && FIRST_OFFSET.matcher(path).matches()) {
+      return HadoopInputFile.fromLocation(path, hadoop);
+    }
     return explained(delegate(path).newInputFile(path), 0, path);
   }
 
@@ -168,6 +193,9 @@ public final class RenewingFileIO
 
   @Override
   public OutputFile newOutputFile(String path) {
+    if (hadoop != null && FIRST_OFFSET.matcher(path).matches()) {
+      return HadoopOutputFile.fromLocation(path, hadoop);
+    }
     return new ExplainedOutputFile(delegate(path).newOutputFile(path), errors(path), this);
   }
 

@@ -2,6 +2,7 @@ package dev.lakerail.storage;
 
 import java.util.List;
 import java.util.Map;
+import org.apache.hadoop.conf.Configuration;
 import org.apache.iceberg.io.FileInfo;
 import org.apache.iceberg.io.InputFile;
 import org.apache.iceberg.io.OutputFile;
@@ -10,8 +11,9 @@ import org.apache.iceberg.io.StorageCredential;
 import org.apache.iceberg.relocated.com.google.common.collect.Iterables;
 
 /**
- * Stands in for Iceberg's {@code ResolvingFileIO} under credential vending. Paths in Cloud Storage
- * go to a {@link RenewingFileIO}, and all others are resolved as usual.
+ * Stands in for Iceberg's {@code ResolvingFileIO} where a vended token or the catalog's key reaches
+ * storage. Paths in Cloud Storage go to a {@link RenewingFileIO}, and all others are resolved as
+ * usual.
  */
 @SuppressWarnings("serial") // Iceberg's class declares no version either.
 public final class RenewingResolvingFileIO extends ResolvingFileIO {
@@ -24,6 +26,12 @@ public final class RenewingResolvingFileIO extends ResolvingFileIO {
   public void initialize(Map<String, String> properties) {
     super.initialize(properties);
     gcs.initialize(properties);
+  }
+
+  @Override
+  public void setConf(Configuration conf) {
+    super.setConf(conf);
+    gcs.setConf(conf);
   }
 
   @Override
