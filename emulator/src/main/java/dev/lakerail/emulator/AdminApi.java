@@ -58,7 +58,9 @@ final class AdminApi {
         break;
       case "POST /admin/clock":
         emulator.clock().speed(number(request, "speed", 1));
-        emulator.clock().advance(Duration.ofSeconds((long) number(request, "advance-seconds", 0)));
+        double seconds =
+            number(request, "advance-seconds", 0) - number(request, "rewind-seconds", 0);
+        emulator.clock().advance(Duration.ofSeconds((long) seconds));
         break;
       case "POST /admin/token-life":
         Duration life = Duration.ofSeconds((long) number(request, "seconds", 3600));

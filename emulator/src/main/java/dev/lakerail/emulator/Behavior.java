@@ -73,6 +73,7 @@ public final class Behavior {
   volatile int maxMetadataBytes = 1 << 20;
   volatile Duration commitDelay = Duration.ofMillis(2);
   volatile boolean limitsTableUpdates;
+  volatile boolean backdatesCommits;
   volatile boolean limitedCommitLeavesFile;
   volatile int tableUpdateLimitStatus = 429;
   volatile int tableRuleStatus = 400;
@@ -299,6 +300,16 @@ public final class Behavior {
    */
   public Behavior limitedCommitLeavesFile(boolean value) {
     limitedCommitLeavesFile = value;
+    return this;
+  }
+
+  /**
+   * Whether commits and their snapshots are dated by the emulator's clock where that is behind. It
+   * is no quirk of the service: it lets weeks of commits be simulated, with the clock set back
+   * first.
+   */
+  public Behavior backdatesCommits(boolean value) {
+    backdatesCommits = value;
     return this;
   }
 

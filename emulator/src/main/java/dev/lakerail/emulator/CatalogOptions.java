@@ -49,9 +49,17 @@ final class CatalogOptions {
           }
         });
     BucketOptions.check(options);
+    boolean limits = isOn("commit-limits", options);
+    boolean backdates = isOn("backdate-commits", options);
     EmulatedCatalog catalog = builder.create();
+    catalog.behavior().limitsTableUpdates(limits).backdatesCommits(backdates);
     BucketOptions.apply(emulator.storage().settings(catalog.defaultLocation()), options);
     return catalog;
+  }
+
+  private static boolean isOn(String name, UnaryOperator<String> options) {
+    String value = options.apply(name).trim();
+    return !value.isEmpty() && flag(name, value);
   }
 
   static boolean flag(String name, String value) {

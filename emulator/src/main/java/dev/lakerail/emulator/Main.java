@@ -32,6 +32,8 @@ public final class Main {
           "  --bucket    bucket name (acme-lake)",
           "  --port      the first of three ports in a row (any that are free)",
           "  --federated               true for a read-only catalog (false)",
+          "  --commit-limits           true: 5 commits in 10 s and 1,500 a day for a table (false)",
+          "  --backdate-commits        true dates snapshots by a clock that was set back (false)",
           "The bucket:",
           "  --soft-delete-seconds     how long a deleted object is kept; 0 is off (604800)",
           "  --versioning              true or false (false)",
@@ -87,6 +89,7 @@ public final class Main {
   private static UnaryOperator<String> parse(String[] args) {
     Map<String, String> options = new HashMap<>(DEFAULTS);
     BucketOptions.names().forEach(name -> options.put(name, ""));
+    List.of("commit-limits", "backdate-commits").forEach(name -> options.put(name, ""));
     Iterator<String> words = List.of(args).iterator();
     while (words.hasNext()) {
       String[] option = words.next().split("=", 2);

@@ -90,6 +90,15 @@ final class OneTable extends BaseMetastoreCatalog implements TableOperations {
     }
     ObjectNode json = (ObjectNode) Wire.tree(TableMetadataParser.toJson(metadata).getBytes(UTF_8));
     json.put("last-updated-ms", Math.max(System.currentTimeMillis(), metadata.lastUpdatedMillis()));
+    if (catalog.behavior().backdatesCommits) {
+      long now = emulator.clock().millis();
+      json.put("last-updated-ms", now);
+      json.findParents("timestamp-ms")
+          .forEach(
+              dated ->
+                  ((ObjectNode) dated)
+                      .put("timestamp-ms", Math.min(now, dated.get("timestamp-ms").asLong())));
+    }
     return TableMetadataParser.fromJson(json);
   }
 

@@ -4,7 +4,10 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import java.util.Base64;
 import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -36,6 +39,32 @@ class AdminTest extends EmulatorFixture {
         .containsExactly("orders");
     admin("POST", "requests?keep=0", "");
     assertThat(admin("GET", "requests", "").body).isEqualTo("[]");
+  }
+
+  @Test
+  void commitLimitsAndBackdatingAreOptionsOfACatalog() {
+    admin("POST", "catalogs?kind=gs&bucket=limited&commit-limits=true&backdate-commits=true", "");
+    EmulatedCatalog lake = emulator.catalogs().byWarehouse("gs://limited");
+    lake.createNamespace("sales");
+    admin("POST", "clock?rewind-seconds=86400", "");
+    client(lake).createTable(ORDERS, SCHEMA);
+    String commit =
+        "{\"requirements\": [], \"updates\": [{\"action\": \"set-properties\", \"updates\": {\"n\":"
+            + " \"%d\"}}]}";
+
+    List<Answer> answers =
+        IntStream.range(0, 6)
+            .mapToObj(
+                n ->
+                    call(lake, "POST", "/namespaces/sales/tables/orders", String.format(commit, n)))
+            .collect(Collectors.toList());
+    admin("POST", "clock?advance-seconds=86400", "");
+
+    assertThat(answers)
+        .extracting(answer -> answer.status)
+        .containsExactly(200, 200, 200, 200, 200, 429);
+    assertThat(answers.get(0).json("/metadata/last-updated-ms").asLong())
+        .isLessThan(System.currentTimeMillis() - 86_000_000);
   }
 
   @Test
