@@ -63,6 +63,9 @@
     <subpackage name="maintenance">
       <allow pkg="dev\.lakerail\.(storage|guard\.(rules|trash|references|purge))" regex="true"/>
     </subpackage>
+    <subpackage name="streams">
+      <allow pkg="dev\.lakerail\.guard\.(rules|trash|references|maintenance)" regex="true"/>
+    </subpackage>
     <subpackage name="history">
       <allow pkg="dev\.lakerail\.(storage|guard\.(rules|history))" regex="true"/>
     </subpackage>

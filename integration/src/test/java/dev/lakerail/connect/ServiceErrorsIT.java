@@ -248,7 +248,7 @@ class ServiceErrorsIT {
   }
 
   @Test
-  void largeMetadataDrawsOneWarningAndThenAnErrorThatBothNameExpireSnapshots() {
+  void largeMetadataDrawsOneWarningAndThenAnErrorThatBothNameWhatFillsIt() {
     String set = "ALTER TABLE sales.orders SET TBLPROPERTIES ('%s'='%s')";
     try (Logs logs = Logs.capture()) {
       spark.sql(set, "a", "x".repeat(700_000));
@@ -259,14 +259,14 @@ class ServiceErrorsIT {
       assertThat(logs.warnings())
           .singleElement()
           .asString()
-          .contains("[LAKERAIL_METADATA_TOO_LARGE]", "sales.orders", "expire_snapshots");
+          .contains("[LAKERAIL_METADATA_TOO_LARGE]", "sales.orders", "850 kB of properties");
     }
 
     assertFails(
         spark,
         String.format(set, "d", "x".repeat(250_000)),
         ErrorCode.METADATA_TOO_LARGE,
-        "expire_snapshots");
+        "unset large properties");
   }
 
   private static void assertFails(Session session, String statement, ErrorCode code, String fix) {

@@ -24,6 +24,11 @@ public interface Engine {
   <T extends Serializable, R> List<R> onExecutors(
       String activity, List<T> inputs, SerializableFunction<T, R> work);
 
+  /** Whether the calling thread runs a streaming query. */
+  default boolean isStreaming() {
+    return false;
+  }
+
   /** The user of a Thrift or Kyuubi session, who is not the one that the application runs as. */
   default Optional<String> connectedUser() {
     return Optional.empty();

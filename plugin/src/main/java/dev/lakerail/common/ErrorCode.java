@@ -124,9 +124,11 @@ public enum ErrorCode {
           + " tables or namespaces. A tool could take those for dropped.",
       "Try again later."),
   METADATA_TOO_LARGE(
-      "The table's `metadata.json` would pass the service's limit of 1 MB. A warning with this code"
-          + " comes from 80% of that.",
-      "Run `expire_snapshots` on the table, and schedule it."),
+      "The table's `metadata.json` would pass the service's limit of 1 MB, and Lakerail may not"
+          + " thin its history or that would not free enough. A warning with this code comes from"
+          + " 80% of the limit.",
+      "Remove the cause that the message names: a property that forbids thinning, or the tags,"
+          + " branches or properties that fill the file."),
   LOCATION_REFUSED(
       "The service picks a table's location, under its namespace's, and never changes it. A"
           + " namespace's must lie in the catalog's locations.",
@@ -358,5 +360,10 @@ public enum ErrorCode {
   @FormatMethod
   public LakerailException exception(Throwable cause, String format, Object... arguments) {
     return new LakerailException(name(), message(format, arguments), cause);
+  }
+
+  /** Failures keep Iceberg's exception types, so only the message has the code. */
+  public boolean isCodeOf(Throwable failure) {
+    return String.valueOf(failure.getMessage()).startsWith("[LAKERAIL_" + name() + "]");
   }
 }

@@ -126,6 +126,20 @@ public final class GuardSettings {
                   + " for this long. At least `1d`. Set it only if no other catalog keeps tables"
                   + " under these namespaces' locations.");
 
+  private static final Setting<Optional<Integer>> HISTORY_BYTES =
+      Setting.of(
+              "lakerail.history.max-bytes",
+              "off, or a number of bytes from 10000 to 100000000",
+              text ->
+                  Optional.of(text)
+                      .filter(value -> !value.equalsIgnoreCase("off"))
+                      .map(value -> Setting.between(10_000, 100_000_000, value)))
+          .defaultValue("800000")
+          .doc(
+              "When a table's metadata passes this size, the writer that sees it thins the history"
+                  + " to three quarters of it. Raise it where Google has raised the cap of 1 MB."
+                  + " `off` never thins.");
+
   public static final List<Setting<?>> ALL =
       List.of(
           MODE,
@@ -141,7 +155,8 @@ public final class GuardSettings {
           VACUUM_RETAIN,
           VACUUM_ORPHAN_AGE,
           VACUUM_DROPPED,
-          VACUUM_ABANDONED);
+          VACUUM_ABANDONED,
+          HISTORY_BYTES);
 
   public final Mode mode;
   public final Scope scope;
@@ -158,6 +173,9 @@ public final class GuardSettings {
   public final Duration orphanAge;
   public final Optional<Duration> vacuumDropped;
   public final Optional<Duration> vacuumAbandoned;
+
+  /** Empty if histories are never thinned. */
+  public final Optional<Integer> historyBudget;
 
   /** Under {@code gs://} the service takes a table back only under the name of its folder. */
   public final boolean registersUnderAnyName;
@@ -178,6 +196,7 @@ public final class GuardSettings {
     orphanAge = VACUUM_ORPHAN_AGE.value(properties);
     vacuumDropped = VACUUM_DROPPED.value(properties);
     vacuumAbandoned = VACUUM_ABANDONED.value(properties);
+    historyBudget = HISTORY_BYTES.value(properties);
     registersUnderAnyName =
         !properties.getOrDefault("warehouse", "").regionMatches(true, 0, "gs:", 0, 3);
   }

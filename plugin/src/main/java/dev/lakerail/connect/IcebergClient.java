@@ -69,7 +69,7 @@ final class IcebergClient implements InvocationHandler {
             HTTPMethod.valueOf(method.getName().replace("Form", "").toUpperCase(Locale.ROOT)),
             (String) arguments[0],
             arguments[1] instanceof RESTRequest ? (RESTRequest) arguments[1] : null);
-    return client.send(
+    return client.sendForIceberg(
         call,
         (http, handler) -> {
           Object[] redirected = arguments.clone();

@@ -23,12 +23,14 @@ import dev.lakerail.guard.recovery.Undrop;
 import dev.lakerail.guard.rules.FileRow;
 import dev.lakerail.guard.rules.Policy;
 import dev.lakerail.guard.rules.PurgeOption;
+import dev.lakerail.guard.streams.Upkeep;
 import dev.lakerail.guard.trash.NamespaceState;
 import dev.lakerail.guard.trash.Trash;
 import dev.lakerail.guard.trash.TrashListing;
 import dev.lakerail.guard.trash.TrashRecord;
 import dev.lakerail.names.Names;
 import dev.lakerail.names.NamespaceMap;
+import dev.lakerail.service.CommitHook;
 import dev.lakerail.service.ScanFailure;
 import dev.lakerail.service.Service;
 import java.time.Duration;
@@ -94,6 +96,11 @@ public final class Guard {
   /** The layers guard, names and service, as one Iceberg catalog. */
   public Catalog catalog() {
     return catalog;
+  }
+
+  /** Thins histories and merges manifests as tables are written. */
+  public CommitHook commitHook() {
+    return new Upkeep(this::context);
   }
 
   /** Whether drops and maintenance of this table are Lakerail's, and not stock Iceberg's. */

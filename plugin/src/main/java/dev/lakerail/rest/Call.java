@@ -2,6 +2,8 @@ package dev.lakerail.rest;
 
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import org.apache.iceberg.catalog.TableIdentifier;
+import org.apache.iceberg.relocated.com.google.common.base.Preconditions;
 import org.apache.iceberg.rest.HTTPRequest.HTTPMethod;
 import org.apache.iceberg.rest.RESTRequest;
 import org.apache.iceberg.rest.RESTUtil;
@@ -134,6 +136,14 @@ public final class Call {
 
   String path() {
     return path;
+  }
+
+  /** Only for a call on one table. */
+  TableIdentifier table() {
+    Matcher route = ROUTE.matcher(path);
+    Preconditions.checkState(route.matches(), "Not the path of a table: %s", path);
+    return TableIdentifier.of(
+        RESTUtil.decodeString(route.group(1)), RESTUtil.decodeString(route.group(3)));
   }
 
   /** The namespace or table, under the service's name. */

@@ -1,14 +1,11 @@
 package dev.lakerail.rest;
 
 import dev.lakerail.common.ErrorCode;
-import dev.lakerail.common.JvmCaches;
 import dev.lakerail.service.MetadataSize;
-import java.time.Duration;
 import java.util.Map;
 import java.util.Optional;
 import java.util.function.Consumer;
 import org.apache.iceberg.MetadataUpdate;
-import org.apache.iceberg.TableMetadata;
 import org.apache.iceberg.exceptions.BadRequestException;
 import org.apache.iceberg.exceptions.CommitStateUnknownException;
 import org.apache.iceberg.exceptions.ServiceFailureException;
@@ -16,9 +13,6 @@ import org.apache.iceberg.rest.requests.UpdateTableRequest;
 import org.apache.iceberg.rest.requests.UpdateTableRequestParser;
 import org.apache.iceberg.rest.responses.ErrorResponse;
 import org.apache.iceberg.rest.responses.LoadTableResponse;
-import org.apache.iceberg.shaded.com.github.benmanes.caffeine.cache.Cache;
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
 
 /**
  * Sends table commits, and finds out what a failed one did. Iceberg deletes a commit's files after
@@ -26,11 +20,6 @@ import org.slf4j.LoggerFactory;
  * type.
  */
 final class Commits {
-  private static final Logger LOG = LoggerFactory.getLogger(Commits.class);
-
-  private static final Cache<String, Boolean> WARNED =
-      JvmCaches.lasting(Duration.ofMinutes(10), 1000);
-
   private final Transport transport;
 
   Commits(Transport transport) {
@@ -42,16 +31,12 @@ final class Commits {
       UpdateTableRequest commit,
       Transport.Request<LoadTableResponse> request,
       Consumer<ErrorResponse> stock) {
-    LoadTableResponse response;
     try {
-      response = transport.send(call, request);
+      return transport.send(call, request);
     } catch (RequestFailure failure) {
-      response =
-          loadIfCommitted(call, commit, failure)
-              .orElseThrow(() -> failure(call, commit, failure, stock));
+      return loadIfCommitted(call, commit, failure)
+          .orElseThrow(() -> failure(call, commit, failure, stock));
     }
-    warnIfLarge(call, response.tableMetadata());
-    return response;
   }
 
   /**
@@ -91,7 +76,7 @@ final class Commits {
           "%s",
           ErrorCode.METADATA_TOO_LARGE.explain(
               explainer.cannot(call, "its metadata.json would pass the limit of 1 MB", failure),
-              shrink(call)));
+              "Run VACUUM TABLE " + call.target() + " with a shorter RETAIN."));
     }
     return explainer.explain(call, failure, stock);
   }
@@ -123,26 +108,5 @@ final class Commits {
   private LoadTableResponse load(Call commit) {
     return transport.get(
         Call.get(commit.path()), Map.of("snapshots", "all"), LoadTableResponse.class);
-  }
-
-  private static void warnIfLarge(Call call, TableMetadata metadata) {
-    int size = MetadataSize.of(metadata);
-    if (size >= MetadataSize.LARGE
-        && WARNED.asMap().putIfAbsent(metadata.location(), true) == null) {
-      LOG.warn(
-          ErrorCode.METADATA_TOO_LARGE.explain(
-              "The metadata.json of "
-                  + call.target()
-                  + " has "
-                  + size / 1000
-                  + " kB and "
-                  + metadata.snapshots().size()
-                  + " snapshots; the service refuses commits past 1 MB.",
-              shrink(call)));
-    }
-  }
-
-  private static String shrink(Call call) {
-    return "Run CALL system.expire_snapshots on " + call.target() + ", and schedule it.";
   }
 }

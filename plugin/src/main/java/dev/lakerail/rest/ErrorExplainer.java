@@ -98,17 +98,26 @@ final class ErrorExplainer {
   }
 
   private String quotaExhausted(Call call, RequestFailure failure) {
-    int waited = ConnectSettings.QUOTA_WAIT.value(properties);
-    return ErrorCode.QUOTA_EXHAUSTED.explain(
-        cannot(call, "the quota was still spent after " + waited + " s", failure),
-        (call.operation() == Operation.COMMIT
-                ? "Commit less often: a table takes 5 commits in 10 s and 1,500 a day. Or ask"
-                : "Ask")
-            + " for more BigLake quota in "
+    String spent = " after " + ConnectSettings.QUOTA_WAIT.value(properties) + " s";
+    String more =
+        " for more BigLake quota in "
             + billedProject()
             + ", or raise "
             + ConnectSettings.QUOTA_WAIT.key()
-            + ".");
+            + ".";
+    return call.operation() == Operation.COMMIT
+        ? ErrorCode.QUOTA_EXHAUSTED.explain(
+            cannot(
+                call,
+                "the quota was still spent"
+                    + spent
+                    + ", so the table has probably had its 1,500 commits of the last 24 hours",
+                failure),
+            "Commit less often: a table takes 5 commits in 10 s and 1,500 a day. If it has had"
+                + " fewer, ask"
+                + more)
+        : ErrorCode.QUOTA_EXHAUSTED.explain(
+            cannot(call, "the quota was still spent" + spent, failure), "Ask" + more);
   }
 
   /** The cause of a failure: what could not be done, why, and what the service said. */

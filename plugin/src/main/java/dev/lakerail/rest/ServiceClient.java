@@ -2,8 +2,10 @@ package dev.lakerail.rest;
 
 import dev.lakerail.common.ErrorCode;
 import dev.lakerail.rest.Call.Operation;
+import dev.lakerail.service.CommitHook;
 import java.util.Map;
 import java.util.function.Consumer;
+import org.apache.iceberg.TableMetadata;
 import org.apache.iceberg.exceptions.NoSuchTableException;
 import org.apache.iceberg.exceptions.RESTException;
 import org.apache.iceberg.rest.ErrorHandlers;
@@ -21,6 +23,7 @@ public final class ServiceClient {
   private final Commits commits;
   private final Vending vending;
   private final boolean verified;
+  private volatile CommitHook hook = CommitHook.NONE;
 
   /** {@code verified} says that the host is known to have the catalog. */
   public ServiceClient(Transport transport, Vending vending, boolean verified) {
@@ -28,6 +31,11 @@ public final class ServiceClient {
     this.commits = new Commits(transport);
     this.vending = vending;
     this.verified = verified;
+  }
+
+  /** The guards are built on this client, so their hook can only come later. */
+  public void onCommit(CommitHook commitHook) {
+    this.hook = commitHook;
   }
 
   Vending vending() {
@@ -48,12 +56,14 @@ public final class ServiceClient {
       throw new NoSuchTableException("Invalid table identifier: %s", call.target());
     }
     if (call.operation() == Operation.COMMIT && call.body() instanceof UpdateTableRequest) {
+      UpdateTableRequest commit = (UpdateTableRequest) call.body();
       return (T)
-          commits.send(
-              call,
-              (UpdateTableRequest) call.body(),
-              (Transport.Request<LoadTableResponse>) request,
-              stock);
+          hook.send(
+              call.table(),
+              commit.updates(),
+              () ->
+                  commits.send(
+                      call, commit, (Transport.Request<LoadTableResponse>) request, stock));
     }
     try {
       T response = transport.send(call, request);
@@ -64,6 +74,23 @@ public final class ServiceClient {
     } catch (RequestFailure failure) {
       throw explain(call, failure, stock);
     }
+  }
+
+  /**
+   * Sends a request of Iceberg's. After a commit, Iceberg gets the table as the hook has left it.
+   */
+  public Object sendForIceberg(
+      Call call, Transport.Request<Object> request, Consumer<ErrorResponse> stock) {
+    Object response = send(call, request, stock);
+    if (call.operation() != Operation.COMMIT || !(call.body() instanceof UpdateTableRequest)) {
+      return response;
+    }
+    TableMetadata answer = ((LoadTableResponse) response).tableMetadata();
+    TableMetadata latest =
+        hook.afterWrite(call.table(), ((UpdateTableRequest) call.body()).updates(), answer);
+    return latest == answer
+        ? response
+        : LoadTableResponse.builder().withTableMetadata(latest).build();
   }
 
   /**

@@ -1,5 +1,6 @@
 package dev.lakerail.service;
 
+import dev.lakerail.config.GuardSettings;
 import java.nio.charset.StandardCharsets;
 import org.apache.iceberg.TableMetadata;
 import org.apache.iceberg.TableMetadataParser;
@@ -7,9 +8,6 @@ import org.apache.iceberg.TableMetadataParser;
 /** The size of a table's metadata file, which the service caps. All in bytes. */
 public final class MetadataSize {
   public static final int LIMIT = 1_000_000;
-
-  /** From here on, commits and audits warn of the limit. */
-  public static final int LARGE = LIMIT * 8 / 10;
 
   private MetadataSize() {}
 
@@ -19,5 +17,15 @@ public final class MetadataSize {
 
   public static int of(String json) {
     return json.getBytes(StandardCharsets.UTF_8).length;
+  }
+
+  /** A budget that was raised says that the cap was raised too. */
+  public static long limit(GuardSettings settings) {
+    return Math.max(LIMIT, settings.historyBudget.orElse(0) * 5L / 4);
+  }
+
+  /** From here on, writers, VACUUM and audits warn of the limit. */
+  public static long large(GuardSettings settings) {
+    return limit(settings) * 4 / 5;
   }
 }

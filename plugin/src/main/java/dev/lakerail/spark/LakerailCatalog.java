@@ -126,6 +126,7 @@ public class LakerailCatalog extends ProcedureAdapter {
               connection.service(),
               new SparkEngine(spark.sparkContext()),
               time());
+      connection.client().onCommit(guard.commitHook());
     }
   }
 

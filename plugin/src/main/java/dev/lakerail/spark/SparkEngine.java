@@ -68,6 +68,11 @@ final class SparkEngine implements Engine {
   }
 
   @Override
+  public boolean isStreaming() {
+    return spark.getLocalProperty(StreamReaders.QUERY_ID) != null;
+  }
+
+  @Override
   public boolean hasExecutors() {
     return !spark.isLocal();
   }

@@ -48,6 +48,8 @@ class GuardSettingsTest {
     "lakerail.protect, sales.* hr.*",
     "lakerail.scratch, a.*;b.*",
     "lakerail.guard, false",
+    "lakerail.history.max-bytes, 800",
+    "lakerail.history.max-bytes, 1MB",
     "lakerail.trash.limit, 0"
   })
   void ambiguousValueIsRefusedByName(String key, String value) {

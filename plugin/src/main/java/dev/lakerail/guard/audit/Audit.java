@@ -1,12 +1,14 @@
 package dev.lakerail.guard.audit;
 
 import dev.lakerail.guard.context.GuardContext;
+import dev.lakerail.guard.files.Tally;
 import dev.lakerail.guard.references.OwnerCheck;
 import dev.lakerail.guard.references.Scan;
 import dev.lakerail.guard.references.ScanResult;
 import dev.lakerail.guard.references.ScannedTable;
 import dev.lakerail.guard.references.Scanner;
 import dev.lakerail.guard.rules.Ownership;
+import dev.lakerail.guard.rules.SmallFiles;
 import dev.lakerail.guard.rules.TableFacts;
 import dev.lakerail.guard.trash.NamespaceState;
 import dev.lakerail.guard.trash.TrashRecord;
@@ -56,16 +58,18 @@ public final class Audit {
     }
     Map<TableIdentifier, TableFacts> loadedFacts = new ConcurrentHashMap<>();
     Map<TableIdentifier, Long> large = new ConcurrentHashMap<>();
+    Map<TableIdentifier, Tally> small = new ConcurrentHashMap<>();
     ScanResult scan =
         new Scanner(context)
             .newScan(null, Scan.Purpose.THOROUGH)
             .visitedBy(
                 (table, loaded) -> {
                   long size = covers(table) ? MetadataSize.of(loaded.metadata()) : 0;
-                  if (size >= MetadataSize.LARGE) {
+                  if (size >= MetadataSize.large(context.settings)) {
                     large.put(table, size);
                   }
                   if (covers(table)) {
+                    SmallFiles.find(loaded.metadata()).ifPresent(files -> small.put(table, files));
                     loadedFacts.put(
                         table,
                         OwnerCheck.factsOf(context, table, null).withMetadata(loaded.metadata()));
@@ -76,6 +80,7 @@ public final class Audit {
             .latest();
     scan.failures.forEach(failure -> findings.add(Finding.unreadable(failure)));
     large.forEach(this::reportLarge);
+    small.forEach(this::reportSmallFiles);
     loadedFacts.values().forEach(table -> reportForeign(table, scan));
     scan.tables.stream()
         .filter(table -> table.damagedFile != null && covers(table.table))
@@ -119,6 +124,16 @@ public final class Audit {
                     + ", older_than => TIMESTAMP "
                     + Names.literal(now.toString())
                     + ", retain_last => 100)"));
+  }
+
+  private void reportSmallFiles(TableIdentifier table, Tally files) {
+    findings.add(
+        new Finding(
+                Finding.Kind.SMALL_FILES,
+                context.names.table(table),
+                "Its data files are small, which slows queries. The statement compacts them.")
+            .size(files.count(), files.bytes())
+            .statement(SmallFiles.cure(context.names, table)));
   }
 
   private void reportUnloadable(TableIdentifier table) {

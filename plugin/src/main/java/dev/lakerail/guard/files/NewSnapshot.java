@@ -1,5 +1,6 @@
 package dev.lakerail.guard.files;
 
+import java.time.Instant;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -33,11 +34,18 @@ public final class NewSnapshot {
   private final TableMetadata table;
   private final FileIO io;
   private final @Nullable Snapshot parent;
+  private long notAfter = Long.MAX_VALUE;
 
   public NewSnapshot(TableMetadata table, FileIO io, @Nullable Snapshot parent) {
     this.table = table;
     this.io = io;
     this.parent = parent;
+  }
+
+  /** Keeps a driver whose clock is ahead from dating the snapshot in the future. */
+  public NewSnapshot notAfter(Instant now) {
+    notAfter = now.toEpochMilli();
+    return this;
   }
 
   /** The totals in a snapshot's summary, which hold for a child that changes no file. */
@@ -73,7 +81,7 @@ public final class NewSnapshot {
             .mapToLong(HistoryEntry::timestampMillis)
             .reduce(table.lastUpdatedMillis(), Math::max);
     ObjectNode json = JsonUtil.parse(SnapshotParser.toJson(written), node -> (ObjectNode) node);
-    json.put("timestamp-ms", Math.max(written.timestampMillis(), latest + 1));
+    json.put("timestamp-ms", Math.max(Math.min(written.timestampMillis(), notAfter), latest + 1));
     json.put("schema-id", table.currentSchemaId());
     if (parent == null) {
       json.remove("parent-snapshot-id");

@@ -1,5 +1,8 @@
 package dev.lakerail.guard.files;
 
+import java.time.Duration;
+import java.time.Instant;
+import java.util.Comparator;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -7,13 +10,25 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
+import org.apache.commons.lang3.math.NumberUtils;
+import org.apache.iceberg.DataOperations;
 import org.apache.iceberg.Snapshot;
+import org.apache.iceberg.SnapshotRef;
+import org.apache.iceberg.TableMetadata;
+import org.apache.iceberg.rest.RESTUtil;
+import org.apache.iceberg.util.SnapshotUtil;
 
 /**
  * How far each streaming sink has written, as it finds out itself: from the newest ancestor whose
  * summary has its keys. This knows Spark's, Flink's and Kafka Connect's sinks.
  */
 public final class SinkPositions {
+  /** For this long after its last commit, a sink may start again and must find its position. */
+  public static final Duration LIFETIME = Duration.ofDays(90);
+
+  /** In a snapshot that carries a position forward: the time of the sink's own commit. */
+  private static final String COMMITTED_AT = "lakerail.sink-committed-at";
+
   private static final String SPARK_QUERY = "spark.sql.streaming.queryId";
   private static final String SPARK_EPOCH = "spark.sql.streaming.epochId";
   private static final String FLINK_JOB = "flink.job-id";
@@ -24,6 +39,19 @@ public final class SinkPositions {
   /** A sink is known by the summary entries that say that it has written nothing yet. */
   private final Map<Map<String, String>, Map<String, String>> bySink = new LinkedHashMap<>();
 
+  private final Map<Map<String, String>, Long> committedAt = new HashMap<>();
+
+  public static SinkPositions of(TableMetadata table, SnapshotRef branch) {
+    return new SinkPositions(SnapshotUtil.ancestorsOf(branch.snapshotId(), table::snapshot));
+  }
+
+  /** Whether Spark's streaming sink made the snapshot. One that carries a position is a replace. */
+  public static boolean isSparkBatch(Snapshot snapshot) {
+    return snapshot.summary() != null
+        && snapshot.summary().containsKey(SPARK_EPOCH)
+        && !DataOperations.REPLACE.equals(snapshot.operation());
+  }
+
   public SinkPositions(Iterable<Snapshot> newestFirst) {
     for (Snapshot snapshot : newestFirst) {
       Map<String, String> summary = Objects.requireNonNullElse(snapshot.summary(), Map.of());
@@ -32,6 +60,10 @@ public final class SinkPositions {
       summary.keySet().stream()
           .filter(key -> key.startsWith(KAFKA_OFFSETS))
           .forEach(key -> add(summary, key, "{}"));
+      if (committedAt.size() < bySink.size()) {
+        long time = NumberUtils.toLong(summary.get(COMMITTED_AT), snapshot.timestampMillis());
+        bySink.keySet().forEach(sink -> committedAt.putIfAbsent(sink, time));
+      }
     }
   }
 
@@ -52,6 +84,33 @@ public final class SinkPositions {
         .filter(sink -> !positionOf(sink).equals(wanted.positionOf(sink)))
         .map(wanted::positionOf)
         .collect(Collectors.toList());
+  }
+
+  /**
+   * The summary entries of each living sink that {@code after} lacks, the latest to commit first.
+   */
+  public List<Map<String, String>> lostIn(SinkPositions after, Instant now) {
+    return living(now)
+        .filter(sink -> !after.bySink.containsKey(sink.getKey()))
+        .map(
+            sink ->
+                RESTUtil.merge(
+                    positionOf(sink.getKey()), Map.of(COMMITTED_AT, sink.getValue().toString())))
+        .collect(Collectors.toList());
+  }
+
+  /** When each of Flink's living sinks last committed, in epoch milliseconds. */
+  public List<Long> flinkCommitTimes(Instant now) {
+    return living(now)
+        .filter(sink -> sink.getKey().containsKey(FLINK_CHECKPOINT))
+        .map(Map.Entry::getValue)
+        .collect(Collectors.toList());
+  }
+
+  private Stream<Map.Entry<Map<String, String>, Long>> living(Instant now) {
+    return committedAt.entrySet().stream()
+        .filter(sink -> sink.getValue() > now.minus(LIFETIME).toEpochMilli())
+        .sorted(Map.Entry.comparingByValue(Comparator.reverseOrder()));
   }
 
   private Map<String, String> positionOf(Map<String, String> sink) {

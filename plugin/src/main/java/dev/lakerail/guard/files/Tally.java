@@ -9,6 +9,13 @@ public final class Tally {
   private boolean sized = true;
   private @Nullable String example;
 
+  public static Tally of(long count, long bytes) {
+    Tally tally = new Tally();
+    tally.count = count;
+    tally.bytes = bytes;
+    return tally;
+  }
+
   public synchronized void add(String path, long size) {
     count++;
     bytes += Math.max(0, size);

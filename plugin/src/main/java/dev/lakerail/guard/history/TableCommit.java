@@ -4,7 +4,9 @@ import dev.lakerail.common.ErrorCode;
 import dev.lakerail.guard.context.GuardContext;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Objects;
 import java.util.UUID;
+import org.apache.commons.lang3.StringUtils;
 import org.apache.iceberg.MetadataUpdate;
 import org.apache.iceberg.Snapshot;
 import org.apache.iceberg.SnapshotRef;
@@ -55,7 +57,7 @@ final class TableCommit {
       // The commit may have landed and lost its answer. An expiry of the source is a bad request.
       TableMetadata now = context.service.load(table).metadata();
       if (now.metadataFileLocation().equals(base.metadataFileLocation())) {
-        throw isTooLarge(e) ? tooLarge(result, source) : e;
+        throw isTooLarge(e) ? tooLarge(e, result, source) : e;
       } else if (hasLanded(result, now)) {
         return now;
       }
@@ -122,10 +124,16 @@ final class TableCommit {
     return String.valueOf(failure.getMessage()).contains(ErrorCode.METADATA_TOO_LARGE.name());
   }
 
-  private RuntimeException tooLarge(TableMetadata result, @Nullable Snapshot source) {
+  private RuntimeException tooLarge(
+      RuntimeException refusal, TableMetadata result, @Nullable Snapshot source) {
+    String whyNotThinned =
+        StringUtils.substringBetween(refusal.getMessage(), "Nothing was written.", ErrorCode.FIX);
     // The cause is left out, because its advice would expire the source.
     return ErrorCode.METADATA_TOO_LARGE.exception(
-        "Cannot %s %s: its metadata.json would pass the limit of 1 MB. Nothing was changed. %s",
-        verb, name, RoomAdvice.of(context.names.catalog(), name, base, result, source));
+        "Cannot %s %s: its metadata.json would pass the limit of 1 MB. Nothing was changed.%s %s",
+        verb,
+        name,
+        Objects.requireNonNullElse(whyNotThinned, ""),
+        RoomAdvice.of(context.names.catalog(), name, base, result, source));
   }
 }

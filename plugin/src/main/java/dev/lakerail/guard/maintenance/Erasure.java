@@ -88,7 +88,7 @@ final class Erasure {
     }
     if (!policy.isDryRun()) {
       return Expiry.commit(
-              context, table, metadata, base -> PlannedCommits.of(base, io, this::rewrite))
+              context, table, metadata, io, base -> PlannedCommits.of(base, io, this::rewrite))
           .stored;
     }
     Tally stale = new Tally();

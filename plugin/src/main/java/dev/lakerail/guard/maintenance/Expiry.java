@@ -7,6 +7,7 @@ import dev.lakerail.guard.context.GuardContext;
 import dev.lakerail.guard.files.MetadataFiles;
 import dev.lakerail.guard.files.PlannedCommits;
 import dev.lakerail.guard.rules.LostRefs;
+import dev.lakerail.service.Service;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -24,28 +25,30 @@ import org.apache.iceberg.TableMetadata;
 import org.apache.iceberg.UpdateRequirement;
 import org.apache.iceberg.UpdateRequirements;
 import org.apache.iceberg.catalog.TableIdentifier;
+import org.apache.iceberg.exceptions.BadRequestException;
 import org.apache.iceberg.exceptions.CommitFailedException;
 import org.apache.iceberg.io.FileIO;
 import org.apache.iceberg.relocated.com.google.common.collect.Iterables;
+import org.apache.iceberg.relocated.com.google.common.collect.Lists;
 import org.apache.iceberg.relocated.com.google.common.collect.Sets;
 import org.jspecify.annotations.Nullable;
 
 /** One table's snapshot expiry: what it had before, and which of its snapshots are gone. */
-final class Expiry {
+public final class Expiry {
   private static final int ATTEMPTS = 8;
 
   /** The table as it was loaded. */
   final TableMetadata before;
 
   /** The table as the service has it now. After a dry run, that is {@link #before}. */
-  final TableMetadata stored;
+  public final TableMetadata stored;
 
   /** The table without the expired snapshots, in a dry run too. */
   final TableMetadata after;
 
-  final Set<Long> expiredIds;
+  public final Set<Long> expiredIds;
 
-  final boolean committed;
+  public final boolean committed;
 
   private Expiry(TableMetadata before, TableMetadata planned, @Nullable TableMetadata answer) {
     this.before = before;
@@ -64,11 +67,15 @@ final class Expiry {
     return new Expiry(table, plan.apply(table), null);
   }
 
-  /** Commits the plan's changes. If another client commits first, the expiry is planned again. */
-  static Expiry commit(
+  /**
+   * Commits the plan's changes, with the sinks' positions that they would cut off. If another
+   * client commits first, the expiry is planned again.
+   */
+  public static Expiry commit(
       GuardContext context,
       TableIdentifier table,
       TableMetadata loaded,
+      FileIO io,
       UnaryOperator<TableMetadata> plan) {
     TableMetadata base = loaded;
     for (int attempt = 1; ; attempt++) {
@@ -76,12 +83,11 @@ final class Expiry {
       if (planned.changes().isEmpty()) {
         return none(base);
       }
+      List<MetadataUpdate> carried =
+          CarriedPositions.updates(base, planned, io, context.time.now());
       try {
         return new Expiry(
-            base,
-            planned,
-            context.service.commit(
-                table, requirements(base, planned.changes()), planned.changes()));
+            base, planned, send(context.service, table, base, carried, planned.changes()));
       } catch (CommitFailedException e) {
         base = reload(context, table, loaded);
         if (attempt == ATTEMPTS) {
@@ -108,7 +114,7 @@ final class Expiry {
    * The answer's metadata log shows whether a commit came in between, and that commit's file shows
    * its refs.
    */
-  void requireNoLostRefs(GuardContext context, TableIdentifier table, FileIO io) {
+  public void requireNoLostRefs(GuardContext context, TableIdentifier table, FileIO io) {
     String previous =
         committed && !stored.previousFiles().isEmpty()
             ? Iterables.getLast(stored.previousFiles()).file()
@@ -151,6 +157,25 @@ final class Expiry {
                 .collect(Collectors.toList())),
         LostRefs.wayBack(context.names, table, previous),
         hold);
+  }
+
+  /** It is not known whether the service takes both kinds of update in one commit. */
+  private static TableMetadata send(
+      Service service,
+      TableIdentifier table,
+      TableMetadata base,
+      List<MetadataUpdate> carried,
+      List<MetadataUpdate> removals) {
+    List<MetadataUpdate> both = Lists.newArrayList(Iterables.concat(carried, removals));
+    try {
+      return service.commit(table, requirements(base, both), both);
+    } catch (BadRequestException e) {
+      if (carried.isEmpty()) {
+        throw e;
+      }
+      TableMetadata added = service.commit(table, requirements(base, carried), carried);
+      return service.commit(table, requirements(added, removals), removals);
+    }
   }
 
   /**

@@ -16,6 +16,7 @@ import dev.lakerail.guard.rules.CheckResult;
 import dev.lakerail.guard.rules.CheckedFiles;
 import dev.lakerail.guard.rules.CleanupFacts;
 import dev.lakerail.guard.rules.CleanupRules;
+import dev.lakerail.guard.rules.PendingFlinkFiles;
 import dev.lakerail.guard.rules.Plan;
 import dev.lakerail.guard.rules.Policy;
 import dev.lakerail.guard.rules.Verdict;
@@ -115,7 +116,7 @@ final class TableCleanup {
     if (erasure != null) {
       metadata = erasure.rewriteManifests(metadata);
     }
-    Expiry expiry = expire(facts, metadata, plan);
+    Expiry expiry = expire(facts, metadata, io, plan);
     listener.expired(expiry);
     expiry.requireNoLostRefs(context, facts.table.id, io);
 
@@ -147,7 +148,7 @@ final class TableCleanup {
 
   /** An expiry that is planned again goes by the table's properties as they are then. */
   private Expiry expire(
-      CleanupFacts facts, TableMetadata metadata, UnaryOperator<TableMetadata> plan) {
+      CleanupFacts facts, TableMetadata metadata, FileIO io, UnaryOperator<TableMetadata> plan) {
     UnaryOperator<TableMetadata> allowed =
         base ->
             CleanupRules.allowsExpiry(facts.with(table -> table.withMetadata(base)), policy)
@@ -155,7 +156,7 @@ final class TableCleanup {
                 : base;
     return policy.isDryRun()
         ? Expiry.dryRun(metadata, allowed)
-        : Expiry.commit(context, facts.table.id, metadata, allowed);
+        : Expiry.commit(context, facts.table.id, metadata, io, allowed);
   }
 
   private UnusedFiles findUnused(
@@ -172,7 +173,10 @@ final class TableCleanup {
       throw Parallel.cancelled();
     }
     try {
-      return UnusedFiles.find(new TableFiles(context), expiry, io, search, listed);
+      PendingFlinkFiles flink =
+          new PendingFlinkFiles(
+              expiry.before, listed == null ? List.of() : listed.files, context.time.now());
+      return UnusedFiles.find(new TableFiles(context), expiry, io, search, listed, flink);
     } finally {
       memory.release(weight);
     }

@@ -10,12 +10,15 @@ import dev.lakerail.guard.rules.ExpiryRules;
 import dev.lakerail.guard.rules.FileRow;
 import dev.lakerail.guard.rules.FileRow.Outcome;
 import dev.lakerail.guard.rules.MetadataGrowth;
+import dev.lakerail.guard.rules.SmallFiles;
 import dev.lakerail.guard.rules.Verdict;
+import dev.lakerail.names.Names;
 import dev.lakerail.service.MetadataSize;
 import java.time.Duration;
 import java.util.Locale;
 import java.util.Set;
 import java.util.TreeSet;
+import org.apache.iceberg.TableMetadata;
 import org.apache.iceberg.TableProperties;
 import org.apache.iceberg.catalog.TableIdentifier;
 import org.jspecify.annotations.Nullable;
@@ -23,6 +26,7 @@ import org.jspecify.annotations.Nullable;
 /** Puts what becomes of one live table into VACUUM's rows. */
 final class TableRows implements TableCleanup.Listener {
   private final VacuumReport report;
+  private final TableIdentifier table;
   private final String name;
   private final Retention retention;
 
@@ -34,6 +38,7 @@ final class TableRows implements TableCleanup.Listener {
   TableRows(GuardContext context, VacuumReport report, TableIdentifier table, Retention retention) {
     this.context = context;
     this.report = report;
+    this.table = table;
     this.name = context.names.table(table);
     this.retention = retention;
   }
@@ -47,6 +52,17 @@ final class TableRows implements TableCleanup.Listener {
     addCount(VacuumReport.SNAPSHOT, new TreeSet<>(expiry.expiredIds), "past the retention");
     addCount(VacuumReport.REF, expiry.expiredRefs(), "past its max-ref-age-ms");
     warnOfSize(expiry);
+    SmallFiles.find(expiry.after)
+        .ifPresent(
+            files ->
+                report.add(
+                    name,
+                    new FileRow(
+                        Outcome.WARN,
+                        "small_files",
+                        files,
+                        "its data files are small, which slows queries; run "
+                            + SmallFiles.cure(context.names, table))));
     if (expiry.committed) {
       // Logged now, since the statement may be cancelled before it deletes anything.
       line(expiry.stored.metadataFileLocation())
@@ -65,29 +81,75 @@ final class TableRows implements TableCleanup.Listener {
 
   private void warnOfSize(Expiry expiry) {
     long size = MetadataSize.of(expiry.after);
+    long limit = MetadataSize.limit(context.settings);
+    MetadataGrowth growth =
+        new MetadataGrowth(expiry.before, expiry.after, size, context.time.now());
     Duration kept = ExpiryRules.retention(expiry.after, retention.byDefault, retention.forced);
-    long projected = MetadataGrowth.projectedSize(expiry.after, size, kept, context.time.now());
-    if (size < MetadataSize.LARGE && projected <= MetadataSize.LIMIT) {
+    if (size < MetadataSize.large(context.settings)
+        && (growth.isThinned() || growth.peak(kept) <= limit)) {
       return;
     }
-    // A retention in which the metadata would settle at half the cap.
-    long hours = Math.max(1, (long) (kept.toHours() * (MetadataSize.LIMIT / 2.0) / projected));
-    Tally file = new Tally();
-    file.add(expiry.before.metadataFileLocation(), size);
-    String reason =
-        String.format(
-            Locale.ROOT,
-            "the service refuses commits once the metadata passes 1 MB, and this table's %s; to"
-                + " keep fewer snapshots, run ALTER TABLE %s SET TBLPROPERTIES ('%s'='%d') and"
-                + " VACUUM again",
-            size >= MetadataSize.LARGE ? "is near that" : "will within its retention",
-            name,
-            TableProperties.MAX_SNAPSHOT_AGE_MS,
-            Duration.ofHours(hours).toMillis());
-    report.add(name, new FileRow(Outcome.WARN, "large_metadata", file, reason));
+    String cure =
+        growth
+            .retentionUnder(limit)
+            .map(
+                shorter ->
+                    String.format(
+                        Locale.ROOT,
+                        "run ALTER TABLE %s SET TBLPROPERTIES ('%s'='%d') and VACUUM again",
+                        name,
+                        TableProperties.MAX_SNAPSHOT_AGE_MS,
+                        shorter.toMillis()))
+            .orElse("write through Lakerail, since no retention leaves room for a day's commits");
+    addLarge(
+        expiry.before,
+        size,
+        "this table's will get there unless its writer is Lakerail, which thins its history; for"
+            + " any other writer, "
+            + cure);
   }
 
-  void warnOfMissing(Tally files) {
+  /** For a table that VACUUM leaves alone. */
+  void skipped(TableMetadata metadata) {
+    long size = MetadataSize.of(metadata);
+    if (size >= MetadataSize.large(context.settings)) {
+      addLarge(
+          metadata,
+          size,
+          "this table's is near that; expire some of its snapshots with CALL "
+              + context.names.catalog()
+              + ".system.expire_snapshots("
+              + Names.literal(name)
+              + ")");
+    }
+  }
+
+  private void addLarge(TableMetadata metadata, long size, String reason) {
+    Tally file = new Tally();
+    file.add(metadata.metadataFileLocation(), size);
+    report.add(
+        name,
+        new FileRow(
+            Outcome.WARN,
+            "large_metadata",
+            file,
+            "the service refuses commits once the metadata passes its cap of 1 MB, and " + reason));
+  }
+
+  void found(UnusedFiles unused) {
+    warnOfMissing(unused.missing);
+    if (unused.pending.count() > 0) {
+      report.add(
+          name,
+          new FileRow(
+              Outcome.KEEP,
+              "orphan",
+              unused.pending,
+              "a stopped Flink job may yet commit them; they go 90 days after its last commit"));
+    }
+  }
+
+  private void warnOfMissing(Tally files) {
     if (files.count() > 0) {
       String reason =
           "the table reads files that are missing or damaged; while the bucket still keeps good"

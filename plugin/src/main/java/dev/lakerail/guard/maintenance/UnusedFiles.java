@@ -13,6 +13,7 @@ import dev.lakerail.guard.files.StoredManifest;
 import dev.lakerail.guard.files.TableFiles;
 import dev.lakerail.guard.files.Tally;
 import dev.lakerail.guard.rules.OrphanRules;
+import dev.lakerail.guard.rules.PendingFlinkFiles;
 import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
@@ -22,6 +23,7 @@ import java.util.Set;
 import java.util.SortedSet;
 import java.util.TreeSet;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.BiConsumer;
 import java.util.function.Consumer;
 import org.apache.iceberg.TableMetadata;
 import org.apache.iceberg.io.FileIO;
@@ -42,6 +44,9 @@ final class UnusedFiles {
    * them.
    */
   final Tally young = new Tally();
+
+  /** Files that would be orphans, but that a Flink job may yet commit. */
+  final Tally pending = new Tally();
 
   /** Files that the table reads and that are missing, damaged or of another length. */
   final Tally missing = new Tally();
@@ -66,10 +71,11 @@ final class UnusedFiles {
       Expiry expiry,
       FileIO io,
       @Nullable OrphanSearch search,
-      @Nullable MetadataFolder listed) {
+      @Nullable MetadataFolder listed,
+      PendingFlinkFiles flink) {
     UnusedFiles unused = new UnusedFiles(StoragePaths.folder(expiry.stored.location()));
     if (search != null || !expiry.expiredIds.isEmpty()) {
-      unused.new Finder(expiry, search).run(tableFiles, io, listed);
+      unused.new Finder(expiry, search, flink).run(tableFiles, io, listed);
     }
     return unused;
   }
@@ -102,6 +108,9 @@ final class UnusedFiles {
     private final FileSet oldFiles = new FileSet();
     private final FileSet youngFiles = new FileSet();
 
+    private final PendingFlinkFiles flink;
+    private final PathHashSet maybeFlinks = new PathHashSet();
+
     /**
      * Paths that the table references under another scheme or bucket, by their path in this one.
      */
@@ -110,7 +119,8 @@ final class UnusedFiles {
     private final String bucket = StoragePaths.bucket(folder);
     private boolean listedHome;
 
-    Finder(Expiry expiry, @Nullable OrphanSearch search) {
+    Finder(Expiry expiry, @Nullable OrphanSearch search, PendingFlinkFiles flink) {
+      this.flink = flink;
       this.expiry = expiry;
       this.search = search;
     }
@@ -151,10 +161,13 @@ final class UnusedFiles {
 
     private void list(OrphanSearch where, FileIO io, @Nullable MetadataFolder metadata) {
       List<String> searched = OrphanRules.foldersToSearch(folder, where.location);
-      Consumer<StoredFile> addOld =
-          file -> {
+      BiConsumer<StoredFile, @Nullable Long> addOld =
+          (file, createdAt) -> {
             if (OrphanRules.mayBeOrphan(file.normalized(), folder, searched)) {
               oldFiles.add(file);
+              if (flink.mayInclude(file.normalized(), createdAt)) {
+                maybeFlinks.add(file.normalized());
+              }
             }
           };
       if (where.fileList != null) {
@@ -163,7 +176,8 @@ final class UnusedFiles {
             .apply(Objects.requireNonNullElse(where.location, expiry.stored.location()))
             .forEachRemaining(
                 path ->
-                    addOld.accept(new StoredFile(FileKind.ORPHAN, path, StoredFile.UNKNOWN_SIZE)));
+                    addOld.accept(
+                        new StoredFile(FileKind.ORPHAN, path, StoredFile.UNKNOWN_SIZE), null));
         return;
       }
 
@@ -172,7 +186,7 @@ final class UnusedFiles {
             StoredFile stored = new StoredFile(FileKind.ORPHAN, file.location(), file.size());
             listed.add(withLength(stored));
             if (file.createdAtMillis() < where.olderThan.toEpochMilli()) {
-              addOld.accept(stored);
+              addOld.accept(stored, file.createdAtMillis());
             } else if (where.countsYoung
                 && OrphanRules.mayBeOrphan(stored.normalized(), folder, searched)) {
               youngFiles.add(stored);
@@ -238,7 +252,11 @@ final class UnusedFiles {
         String lookalike = lookalikes.get(path);
         if (!referenced.contains(path)
             && (lookalike == null || !where.isSameStorage.test(lookalike, file.path))) {
-          orphans.add(file);
+          if (maybeFlinks.contains(path)) {
+            pending.add(file.path, file.size);
+          } else {
+            orphans.add(file);
+          }
         }
       }
     }

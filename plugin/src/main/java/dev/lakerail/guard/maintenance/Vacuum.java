@@ -165,7 +165,8 @@ public final class Vacuum {
               new OrphanSearch(now.minus(policy.settings.orphanAge)),
               erasure,
               rows);
-      work.ifPresent(found -> rows.warnOfMissing(found.unused.missing));
+      work.ifPresentOrElse(
+          found -> rows.found(found.unused), () -> rows.skipped(loaded.metadata()));
       return work;
     } catch (NoSuchTableException | NoSuchNamespaceException e) {
       rows.add(Outcome.SKIP, "another client has dropped it meanwhile");

@@ -55,6 +55,16 @@ public final class CleanupRules {
         && withoutScan(facts, policy).filter(verdict -> verdict.is(Action.REFUSE)).isEmpty();
   }
 
+  /** Thinning deletes no file, so only what keeps VACUUM's expiry away for good stops it. */
+  public static Optional<String> whyNotThinned(TableFacts table, Policy vacuum) {
+    return Protection.againstDeletes(table, "thin", "")
+        .map(refusal -> "it has gc.enabled=false")
+        .or(
+            () ->
+                skippedByVacuum(new CleanupFacts(table, "thin", true, null), vacuum)
+                    .map(skip -> skip.reason));
+  }
+
   private static Optional<Verdict> ifFormatTooNew(TableFacts table) {
     return table.format <= MetadataFiles.NEWEST_FORMAT
         ? Optional.empty()

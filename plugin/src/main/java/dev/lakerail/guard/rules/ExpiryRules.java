@@ -107,7 +107,7 @@ public final class ExpiryRules {
             table.propertyAsLong(TableProperties.MAX_SNAPSHOT_AGE_MS, defaultRetention.toMillis()));
   }
 
-  private static int fewestToKeep(TableMetadata table, SnapshotRef branch) {
+  public static int fewestToKeep(TableMetadata table, SnapshotRef branch) {
     int ofTable = table.propertyAsInt(TableProperties.MIN_SNAPSHOTS_TO_KEEP, 1);
     return Math.max(1, Objects.requireNonNullElse(branch.minSnapshotsToKeep(), ofTable));
   }

@@ -84,7 +84,7 @@ public final class SnapshotTimes {
     return !logged.contains(snapshot.snapshotId()) && committedAt(snapshot) < logStart;
   }
 
-  boolean mayHaveBeenCurrent(Snapshot snapshot) {
+  public boolean mayHaveBeenCurrent(Snapshot snapshot) {
     return logged.contains(snapshot.snapshotId()) || predatesLog(snapshot);
   }
 

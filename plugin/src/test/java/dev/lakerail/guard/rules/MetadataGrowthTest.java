@@ -16,14 +16,27 @@ class MetadataGrowthTest {
       new Timeline(Map.of(TableProperties.METADATA_PREVIOUS_VERSIONS_MAX, "1"));
 
   @Test
-  void foreseesTheSizeThatAWeekOfTheLastDaysCommitsGives() {
+  void foreseesTheSizeOfAWeekOfCommitsAndOneMoreDay() {
     commitSixTimesADay(1);
     long foreseen = projected();
 
-    commitSixTimesADay(6);
+    commitSixTimesADay(7);
 
     assertThat(foreseen).isCloseTo(size(), withinPercentage(15));
-    assertThat(projected()).as("once the retention is full").isEqualTo(size());
+  }
+
+  @Test
+  void advisedRetentionLeavesRoomForADaysCommits() {
+    commitSixTimesADay(1);
+    long limit = size() + 1_500;
+    Duration advised = growth().retentionUnder(limit * 5 / 4).orElseThrow();
+
+    for (int night = 0; night < 5; night++) {
+      history.expire(advised, null);
+      commitSixTimesADay(1);
+      assertThat(size()).isLessThan(limit * 5 / 4);
+    }
+    assertThat(growth().retentionUnder(1_500)).as("where a day alone is too much").isEmpty();
   }
 
   @Test
@@ -46,6 +59,10 @@ class MetadataGrowthTest {
   }
 
   private long projected() {
-    return MetadataGrowth.projectedSize(history.table, size(), WEEK, history.clock.now());
+    return growth().peak(WEEK);
+  }
+
+  private MetadataGrowth growth() {
+    return new MetadataGrowth(history.table, history.table, size(), history.clock.now());
   }
 }

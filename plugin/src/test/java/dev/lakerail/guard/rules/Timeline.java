@@ -21,48 +21,51 @@ import org.apache.iceberg.util.JsonUtil;
 import org.jspecify.annotations.Nullable;
 
 /** One table's metadata, changed by Iceberg's own builder at the times of a manual clock. */
-final class Timeline {
+public final class Timeline {
   private static final Instant START = Instant.parse("2001-01-01T00:00:00Z");
 
-  final ManualClock clock = new ManualClock(START);
-  TableMetadata table;
+  public final ManualClock clock = new ManualClock(START);
+  public TableMetadata table;
 
   /** How far the writer's clock is behind the service's. */
   Duration writerLag = Duration.ZERO;
 
+  /** The summary of the next snapshots, if they are to have one. */
+  public Map<String, String> summary = Map.of();
+
   private long lastId;
 
-  Timeline(Map<String, String> properties) {
+  public Timeline(Map<String, String> properties) {
     store(
         TableMetadata.newTableMetadata(
             FakeLake.SCHEMA, PartitionSpec.unpartitioned(), "gs://b/s/t", properties));
   }
 
-  Timeline days(int days) {
+  public Timeline days(int days) {
     clock.sleep(Duration.ofDays(days));
     return this;
   }
 
   /** Snapshots are numbered from 1. */
-  Timeline write() {
+  public Timeline write() {
     return write(SnapshotRef.MAIN_BRANCH);
   }
 
-  Timeline write(String branch) {
+  public Timeline write(String branch) {
     return change(builder -> builder.setBranchSnapshot(childOf(branch), branch));
   }
 
-  Timeline stage() {
+  public Timeline stage() {
     return change(builder -> builder.addSnapshot(childOf(SnapshotRef.MAIN_BRANCH)));
   }
 
   /** A rollback, or the publishing of a staged snapshot or of a branch. */
-  Timeline makeCurrent(long id) {
+  public Timeline makeCurrent(long id) {
     return change(builder -> builder.setBranchSnapshot(id, SnapshotRef.MAIN_BRANCH));
   }
 
   /** REPLACE TABLE, which leaves no current snapshot until the next write. */
-  Timeline replace() {
+  public Timeline replace() {
     return store(
         table.buildReplacement(
             FakeLake.SCHEMA,
@@ -73,22 +76,25 @@ final class Timeline {
   }
 
   /** As {@code expire_snapshots} does with {@code snapshot_ids}. */
-  Timeline remove(long id) {
+  public Timeline remove(long id) {
     return change(builder -> builder.removeSnapshots(List.of(id)));
   }
 
-  Timeline ref(String name, SnapshotRef.Builder ref) {
+  public Timeline ref(String name, SnapshotRef.Builder ref) {
     return change(builder -> builder.setRef(name, ref.build()));
   }
 
   /** Returns the ids of the snapshots that stay. */
-  List<Long> expire(Duration byDefault, @Nullable Duration forced) {
-    TableMetadata expired = ExpiryRules.expire(table, byDefault, forced, clock.now());
+  public List<Long> expire(Duration byDefault, @Nullable Duration forced) {
+    return commit(ExpiryRules.expire(table, byDefault, forced, clock.now()));
+  }
+
+  public List<Long> commit(TableMetadata expired) {
     change(builder -> expired.changes().forEach(update -> update.applyTo(builder)));
     return Lists.transform(table.snapshots(), Snapshot::snapshotId);
   }
 
-  private Timeline change(Consumer<TableMetadata.Builder> change) {
+  public Timeline change(Consumer<TableMetadata.Builder> change) {
     TableMetadata.Builder builder = TableMetadata.buildFrom(table);
     change.accept(builder);
     return store(builder.build());
@@ -102,6 +108,10 @@ final class Timeline {
             .put("sequence-number", table.lastSequenceNumber() + 1)
             .put("timestamp-ms", clock.now().minus(writerLag).toEpochMilli())
             .put("manifest-list", "gs://b/s/t/metadata/snap-" + lastId + ".avro");
+    json.put("schema-id", table.currentSchemaId());
+    if (!summary.isEmpty()) {
+      summary.forEach(json.putObject("summary").put("operation", "append")::put);
+    }
     if (table.ref(branch) != null) {
       json.put("parent-snapshot-id", table.ref(branch).snapshotId());
     }
