@@ -47,7 +47,8 @@ class DemoIT {
             "> VACUUM CATALOG lake",
             "|orphan",
             "|snapshot",
-            "After VACUUM, base_table has the ids 1 3 5.")
+            "After VACUUM, base_table has the ids 1 3 5.",
+            "Its writer thinned the history")
         .containsPattern("Of (\\d+) files, \\1 are left")
         .doesNotContain("Warning", "WARN", "INFO");
     assertThat(tour.stderr().lines()).allMatch(line -> line.startsWith("Picked up JAVA_TOOL"));

@@ -41,7 +41,12 @@ final class Bench implements AutoCloseable {
 
   /** A new catalog, so the read share is unspent and none of its manifests has been read. */
   Site emptySite() {
-    return site("");
+    return site("", "");
+  }
+
+  /** A new catalog with the commit limits, whose snapshots are dated by the benchmark's clock. */
+  Site simulatedSite() {
+    return site("", "&commit-limits=true&backdate-commits=true");
   }
 
   /** A new catalog with 20 small tables, in two namespaces. */
@@ -53,7 +58,7 @@ final class Bench implements AutoCloseable {
 
   /** A new catalog over the same files, for another run that has to start from nothing. */
   Site twinOf(Site original) {
-    Site twin = site(original.bucket());
+    Site twin = site(original.bucket(), "");
     twin.register(original.registrations());
     return twin;
   }
@@ -109,7 +114,7 @@ final class Bench implements AutoCloseable {
     sites.clear();
   }
 
-  private Site site(String bucket) {
+  private Site site(String bucket, String more) {
     Site site =
         new Site(
             admin,
@@ -119,6 +124,7 @@ final class Bench implements AutoCloseable {
                     + options.mode()
                     + "&bucket="
                     + bucket
+                    + more
                     + (softDelete ? "" : "&soft-delete-seconds=0"),
                 ""));
     sites.add(site);

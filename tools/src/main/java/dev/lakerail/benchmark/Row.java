@@ -63,6 +63,10 @@ enum Row {
       "VACUUM CATALOG of 300, 3,000 and 30,000 tables, with no quota",
       Jvm.ALONE,
       bench -> new VacuumRows(bench).scaling()),
+  STREAM(
+      "30 days of one commit a minute, with a nightly VACUUM",
+      Jvm.ALONE,
+      bench -> new StreamRows(bench).month()),
   STREAM_ORPHANS(
       "remove_orphan_files of 30,000 orphans, with stream_results",
       Jvm.SMALL_RESULTS,

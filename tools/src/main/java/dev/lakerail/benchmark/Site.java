@@ -12,7 +12,7 @@ import org.apache.spark.sql.SparkSession;
 
 /** One emulated catalog, the tables that are planted in it, and sessions on it. */
 final class Site {
-  private static final Duration OUTLASTS_THE_CLOCK = Duration.ofDays(30);
+  private static final Duration OUTLASTS_THE_CLOCK = Duration.ofDays(60);
   private static final int COPIES_AT_ONCE = 100;
   private static final Template SMALL = new Template(Shape.SMALL);
 

@@ -46,7 +46,12 @@ final class SkippingClock implements Time {
 
   /** Lets time pass between runs, in which the reading job rests. */
   synchronized void skip(Duration time) {
-    admin.post("clock?advance-seconds=" + time.toSeconds(), "");
+    admin.post(
+        "clock?"
+            + (time.isNegative() ? "rewind" : "advance")
+            + "-seconds="
+            + time.abs().toSeconds(),
+        "");
     skipped = skipped.plusSeconds(time.toSeconds());
   }
 

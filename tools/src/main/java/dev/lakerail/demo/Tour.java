@@ -6,6 +6,7 @@ import dev.lakerail.emulator.EmulatedCatalog;
 import dev.lakerail.emulator.Emulator;
 import dev.lakerail.emulator.Host;
 import dev.lakerail.emulator.Request;
+import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
 import java.util.Set;
@@ -39,6 +40,7 @@ final class Tour {
     protection();
     audit();
     vacuum();
+    stream();
     System.out.println("\nTo try your own statements on this set-up, run ./demo shell");
   }
 
@@ -119,6 +121,24 @@ final class Tour {
     say("\nSnapshots stay for a week. To erase the rows that the walkthrough deleted, now:\n");
     show(sql("VACUUM TABLE base_table RETAIN '0s'").select("verdict", "kind", "count"));
     say("\nAfter VACUUM, base_table has the ids " + ids("base_table") + ".");
+  }
+
+  private void stream() {
+    heading("9. A stream that would fill the metadata file");
+    say(
+        "The service refuses commits once a table's metadata passes 1 MB, which takes a stream"
+            + " about 1,000 batches. Here the budget is small, so that a few batches reach it.\n");
+    sql("SET `spark.sql.catalog.lake.lakerail.history.max-bytes` = 10000");
+    sql("CREATE TABLE events (id BIGINT) USING iceberg");
+    Path warehouse =
+        Path.of(spark.conf().get("spark.sql.warehouse.dir").replaceFirst("^file:", ""));
+    CountingStream.run(spark, "lake." + NAMESPACE + ".events", 12, warehouse.resolve("checkpoint"));
+    spark.sql("REFRESH TABLE events");
+    say(
+        String.format(
+            "%nA stream has written %d batches of one row. Its writer thinned the history as it"
+                + " went, and %d snapshots are left.",
+            spark.table("events").count(), spark.table(NAMESPACE + ".events.snapshots").count()));
   }
 
   private void protection() {
