@@ -154,14 +154,15 @@ public final class FileCheck {
     }
   }
 
-  /** Whether the listing showed a file at this length, or if that is unknown at any but 0. */
+  /** Whether the listing showed a file at a length that may be right. */
   boolean wasListed(String path, long size) {
     Long length = listedLength(path);
     return length != null && hasLength(size, length);
   }
 
+  /** Where the metadata gives no length, only an empty file is known to be wrong. */
   static boolean hasLength(long wanted, long length) {
-    return wanted > 0 ? length == wanted : length > 0;
+    return length == wanted || (wanted <= 0 && length > 0);
   }
 
   private @Nullable Long listedLength(String path) {

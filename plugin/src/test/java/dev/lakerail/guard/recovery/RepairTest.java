@@ -12,6 +12,9 @@ import java.nio.charset.StandardCharsets;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Set;
+import org.apache.iceberg.DataFile;
+import org.apache.iceberg.DataFiles;
+import org.apache.iceberg.PartitionSpec;
 import org.apache.iceberg.relocated.com.google.common.collect.Iterables;
 import org.apache.iceberg.relocated.com.google.common.collect.Sets;
 import org.junit.jupiter.api.Test;
@@ -57,6 +60,20 @@ class RepairTest extends Accidents {
 
     assertThat(read(path)).isEqualTo(sound);
     assertThat(lake.files("s.t")).isEqualTo(files);
+  }
+
+  @Test
+  void emptyFileIsSoundIfItsManifestSaysThatItIsEmpty() {
+    String path = lake.storage.put(lake.data("s.t", "empty"));
+    DataFile empty =
+        DataFiles.builder(PartitionSpec.unpartitioned())
+            .copy(lake.dataFile(path))
+            .withFileSizeInBytes(0)
+            .build();
+    lake.table("s.t").newFastAppend().appendFile(empty).commit();
+    delete(List.of(path));
+
+    assertThat(repair("s.t").get(2)).isEqualTo(1L);
   }
 
   @Test
