@@ -2,7 +2,7 @@
 <!DOCTYPE import-control PUBLIC "-//Checkstyle//DTD ImportControl Configuration 1.4//EN" "https://checkstyle.org/dtds/import_control_1_4.dtd">
 <!--
   Which of Lakerail's packages each one may import. A package may import only itself and packages
-  that stand above it in this file, so there is no cycle. docs/architecture.md has the picture.
+  that stand above it in this file, so there is no cycle. docs/internals.md has their jobs.
 -->
 <import-control pkg="dev.lakerail" strategyOnMismatch="disallowed">
   <!-- Users catch this class by its released name. It imports nothing of ours. -->

@@ -8,7 +8,7 @@ import java.util.regex.Pattern;
 
 /**
  * One catalog's answers to what is not publicly established about the service, and its limits. Each
- * can be changed at any time. The defaults are listed in docs/emulator.md.
+ * can be changed at any time. The fields below hold the defaults.
  */
 public final class Behavior {
   /** The key under which a vended token's expiry is given. */

@@ -1,5 +1,6 @@
 package dev.lakerail.connect;
 
+import static java.util.Comparator.comparing;
 import static java.util.stream.Collectors.joining;
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -16,7 +17,7 @@ import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 
 /**
- * The generated parts of docs/settings.md and docs/errors.md. To write them again:
+ * The generated part of docs/reference.md. To write it again:
  *
  * <pre>
  * mvn verify -Dtest=none -Dsurefire.failIfNoSpecifiedTests=false -Dit.test=ReferenceIT -Ddocs.write
@@ -27,61 +28,57 @@ class ReferenceIT {
       "<!-- The rest of this page is made from the code by ReferenceIT. -->\n";
 
   @Test
-  void settingsPageIsCurrent() throws IOException {
-    assertEndsWith(
-        "settings.md",
-        table("Connecting", ConnectSettings.ALL)
-            + table("Drops and maintenance", GuardSettings.ALL));
-  }
-
-  @Test
-  void errorsPageIsCurrent() throws IOException {
-    assertEndsWith("errors.md", entries("Errors", ErrorCode.values()));
-  }
-
-  private static String table(String title, List<Setting<?>> settings) {
-    return "\n## "
-        + title
-        + "\n\n| Key | Default | Meaning |\n| --- | --- | --- |\n"
-        + settings.stream().map(ReferenceIT::row).collect(joining());
-  }
-
-  private static String row(Setting<?> setting) {
-    assertThat(setting.doc()).as("the doc of " + setting.key()).isNotBlank();
-    return String.format(
-        "| `%s` | %s | %s |\n",
-        setting.key(),
-        setting.defaultText().map(text -> "`" + text + "`").orElse(""),
-        setting.doc());
-  }
-
-  private static String entries(String title, ErrorCode[] codes) {
-    return "\n## "
-        + title
-        + "\n"
-        + Stream.of(codes)
-            .map(
-                code ->
-                    "\n### LAKERAIL_"
-                        + code.name()
-                        + "\n\n"
-                        + code.meaning()
-                        + "\n\n**Fix:** "
-                        + code.remedy()
-                        + "\n")
-            .collect(joining());
-  }
-
-  private static void assertEndsWith(String name, String generated) throws IOException {
-    Path page = Build.checkout().resolve("docs").resolve(name);
+  void referenceIsCurrent() throws IOException {
+    Path page = Build.checkout().resolve("docs/reference.md");
     String text = Files.readString(page);
     assertThat(text).contains(MARK);
-    String current = text.substring(0, text.indexOf(MARK)) + MARK + generated;
+    String current =
+        text.substring(0, text.indexOf(MARK))
+            + MARK
+            + settings("The connection's settings", ConnectSettings.ALL)
+            + settings("The guards' settings", GuardSettings.ALL)
+            + errors();
     if (Boolean.getBoolean("docs.write")) {
       Files.writeString(page, current);
     }
+
     assertThat(Files.readString(page))
-        .as("docs/%s is stale: run ReferenceIT with -Ddocs.write", name)
+        .as("docs/reference.md is stale: run ReferenceIT with -Ddocs.write")
         .isEqualTo(current);
+  }
+
+  private static String settings(String title, List<Setting<?>> settings) {
+    return heading(title, "Key", "Default", "Meaning")
+        + settings.stream().map(ReferenceIT::setting).collect(joining());
+  }
+
+  private static String setting(Setting<?> setting) {
+    assertThat(setting.doc()).as("the doc of " + setting.key()).isNotBlank();
+    return row(
+        code(setting.key()),
+        setting.defaultText().map(ReferenceIT::code).orElse(""),
+        setting.doc());
+  }
+
+  private static String errors() {
+    return heading("Errors", "Code", "Meaning", "Fix")
+        + Stream.of(ErrorCode.values())
+            .sorted(comparing(ErrorCode::name))
+            .map(error -> row(code("LAKERAIL_" + error.name()), error.meaning(), error.remedy()))
+            .collect(joining());
+  }
+
+  private static String heading(String title, String... columns) {
+    return "\n## " + title + "\n\n" + row(columns) + "|" + " --- |".repeat(columns.length) + "\n";
+  }
+
+  private static String row(String... cells) {
+    return Stream.of(cells)
+        .map(cell -> cell.replace("|", "\\|"))
+        .collect(joining(" | ", "| ", " |\n"));
+  }
+
+  private static String code(String text) {
+    return "`" + text + "`";
   }
 }

@@ -256,13 +256,13 @@ public enum ErrorCode {
           + " header."),
   CANCELLED(
       "The statement's thread was interrupted, or [its Spark job was"
-          + " cancelled](safe-drops.md#progress-and-cancelling).",
+          + " cancelled](integrations.md#progress-and-cancelling).",
       "`SHOW TABLES DROPPED` lists a purge that had begun, and `PURGE DROPPED TABLES` finishes"
           + " it."),
   SHARED_GATEWAY(
       "The server was started with `spark.lakerail.shared-gateway=true`. It runs only those of"
           + " Lakerail's statements that change nothing, and only with [its own guard"
-          + " settings](gateways.md#a-shared-gateway). Nothing was changed.",
+          + " settings](integrations.md#a-shared-gateway). Nothing was changed.",
       "Run the statement in a Spark job of your own, or `RESET` the setting that the message"
           + " names."),
   INVALID_STATEMENT(

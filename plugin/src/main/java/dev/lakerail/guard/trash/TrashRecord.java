@@ -24,7 +24,7 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * One drop, stored as one property of its namespace. Anyone who may update the namespace can edit
- * it, so the sweep verifies it against the table's metadata. Immutable; {@code docs/safe-drops.md}
+ * it, so the sweep verifies it against the table's metadata. Immutable; {@code docs/internals.md}
  * has the format.
  */
 public final class TrashRecord {
