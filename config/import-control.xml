@@ -67,7 +67,7 @@
       <allow pkg="dev\.lakerail\.guard\.(rules|trash|references|maintenance)" regex="true"/>
     </subpackage>
     <subpackage name="history">
-      <allow pkg="dev\.lakerail\.(storage|guard\.(rules|history))" regex="true"/>
+      <allow pkg="dev\.lakerail\.(storage|guard\.(rules|trash|references|history))" regex="true"/>
     </subpackage>
     <subpackage name="recovery">
       <allow pkg="dev\.lakerail\.(storage|guard\.(trash|references|history|recovery))" regex="true"/>

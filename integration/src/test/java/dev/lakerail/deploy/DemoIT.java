@@ -39,6 +39,8 @@ class DemoIT {
             "newdata is back, with the ids 3 4 5 6.",
             "Its folder has 0 files now",
             "newdata is back from the purge, with the ids 3 4 5 6.",
+            "> REVERT APPLICATION",
+            "newdata has the ids 3 4 5 6 again, and base_table 1 3 5.",
             "> DROP TABLE newdata Refused:",
             "|alias",
             "|abandoned_folder",

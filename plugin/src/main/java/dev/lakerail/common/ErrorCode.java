@@ -287,6 +287,15 @@ public enum ErrorCode {
           + " changed.",
       "Do what the message says: rename the later column, or copy the old rows into a new table"
           + " with `SELECT … VERSION AS OF`."),
+  REVERT_REFUSED(
+      "`REVERT` can't give the table as if those commits had not happened. The message names the"
+          + " commit that is in the way. Nothing was changed.",
+      "Revert that commit first, or run the `RESTORE` in the message, which undoes the later"
+          + " commits too."),
+  TABLES_REFUSED(
+      "`REVERT APPLICATION` or `RESTORE NAMESPACE` could not undo some tables. The message lists"
+          + " each with its reason, and says whether any table was changed.",
+      "Deal with the tables in the message, or add `SKIP REFUSED`, and run the statement again."),
   TABLE_UNREADABLE(
       "Files of the state that would become current are missing or damaged, so it could not be"
           + " read. The message names some, and says whether Cloud Storage still has them.",

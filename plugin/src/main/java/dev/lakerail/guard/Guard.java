@@ -7,8 +7,12 @@ import dev.lakerail.config.GuardSettings;
 import dev.lakerail.guard.audit.Audit;
 import dev.lakerail.guard.context.GuardContext;
 import dev.lakerail.guard.files.FileKind;
+import dev.lakerail.guard.history.Job;
+import dev.lakerail.guard.history.ManyTables;
 import dev.lakerail.guard.history.RestoreCommand;
 import dev.lakerail.guard.history.RestorePoint;
+import dev.lakerail.guard.history.RevertCommand;
+import dev.lakerail.guard.history.ScopeHistory;
 import dev.lakerail.guard.maintenance.OrphanSearch;
 import dev.lakerail.guard.maintenance.ProcedureCall;
 import dev.lakerail.guard.maintenance.Vacuum;
@@ -34,6 +38,7 @@ import dev.lakerail.service.CommitHook;
 import dev.lakerail.service.ScanFailure;
 import dev.lakerail.service.Service;
 import java.time.Duration;
+import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -267,6 +272,64 @@ public final class Guard {
         () -> new ExpiredRestore(context(), toService(table), dryRun).run(point));
   }
 
+  /** The same row. */
+  public List<Object> revert(TableIdentifier table, long version, boolean dryRun) {
+    return recover(
+        "a revert",
+        table,
+        () -> new RevertCommand(context(), toService(table)).run(version, dryRun));
+  }
+
+  /** The name, then the columns of one table's history. */
+  public List<List<Object>> historyIn(Namespace namespace, Instant since) {
+    return engine.cancellable(
+        "a listing of changes",
+        () -> new ScopeHistory(context()).rows(toService(namespace), since));
+  }
+
+  /** {@code changed} is told of each table that may have changed, from many threads. */
+  public List<List<Object>> revertApplication(
+      Job job,
+      Namespace namespace,
+      boolean skipRefused,
+      boolean dryRun,
+      Consumer<TableIdentifier> changed) {
+    return recover(
+        "a revert",
+        "catalog " + names.catalog(),
+        () -> manyTables(skipRefused, dryRun, changed).revert(job, toService(namespace)));
+  }
+
+  public List<List<Object>> restoreNamespace(
+      Namespace namespace,
+      Instant time,
+      boolean skipRefused,
+      boolean dryRun,
+      Consumer<TableIdentifier> changed) {
+    String stored = toService(namespace);
+    if (stored == null) {
+      throw ErrorCode.INVALID_STATEMENT.exception(
+          "Cannot restore %1$s: it is a catalog. Name one namespace, as in %1$s.sales.",
+          names.catalog());
+    }
+    return recover(
+        "a restore",
+        names.namespace(stored),
+        () -> manyTables(skipRefused, dryRun, changed).restore(stored, time));
+  }
+
+  private ManyTables manyTables(
+      boolean skipRefused, boolean dryRun, Consumer<TableIdentifier> changed) {
+    GuardContext context = context();
+    return new ManyTables(
+        context,
+        drop ->
+            new Undrop(context, drop, drop.table()).run(new Trash(context).read(drop.namespace())),
+        table -> changed.accept(map.toSpark(table)),
+        skipRefused,
+        dryRun);
+  }
+
   /** The error for text that is no timestamp. It gives the range that can be restored. */
   public RuntimeException notATimestamp(TableIdentifier table, String text) {
     return restore(table).notATimestamp(text);
@@ -316,11 +379,15 @@ public final class Guard {
 
   private List<Object> recover(
       String activity, TableIdentifier table, Supplier<List<Object>> work) {
+    return recover(activity, names.table(toService(table)), work);
+  }
+
+  private <T> T recover(String activity, String subject, Supplier<T> work) {
     if (service.isFederated()) {
       throw ErrorCode.READ_ONLY_CATALOG.exception(
           "Cannot recover %s: this catalog is a read-only mirror of another one. Nothing was"
               + " changed. Recover the table in the catalog that it comes from.",
-          names.table(toService(table)));
+          subject);
     }
     return engine.cancellable(activity, work);
   }

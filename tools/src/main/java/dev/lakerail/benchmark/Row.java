@@ -49,6 +49,10 @@ enum Row {
       "RESTORE that puts 10,000 files back",
       Jvm.SHARED,
       bench -> new RecoveryRows(bench).restoreTenThousand()),
+  REVERT(
+      "listing and reverting a job that touched 100 of 300 tables",
+      Jvm.SHARED,
+      bench -> new RevertRows(bench).revert()),
   HISTORY(
       "DESCRIBE HISTORY of 100 commits", Jvm.SHARED, bench -> new RecoveryRows(bench).history()),
   UNDROP_10K(

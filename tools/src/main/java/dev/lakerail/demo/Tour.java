@@ -8,6 +8,7 @@ import dev.lakerail.emulator.Host;
 import dev.lakerail.emulator.Request;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.time.Instant;
 import java.util.List;
 import java.util.Set;
 import java.util.stream.Collectors;
@@ -37,6 +38,7 @@ final class Tour {
     dryRun();
     undrop();
     undoPurge();
+    undoJob();
     protection();
     audit();
     vacuum();
@@ -110,8 +112,26 @@ final class Tour {
     say("\nnewdata is back from the purge, with the ids " + ids("newdata") + ".");
   }
 
+  private void undoJob() {
+    heading("6. Undoing a job");
+    String since = " SINCE '" + Instant.now() + "'";
+    sql("DELETE FROM newdata");
+    sql("INSERT INTO base_table SELECT * FROM base_table");
+    say("\nnewdata has lost its rows, and base_table has the ids " + ids("base_table") + ".\n");
+    show(sql("DESCRIBE HISTORY IN lake" + since).select("name", "operation", "change"));
+    System.out.println();
+    String job = spark.sparkContext().applicationId();
+    show(sql("REVERT APPLICATION '" + job + "'" + since).select("name", "verdict", "change"));
+    say(
+        "\nnewdata has the ids "
+            + ids("newdata")
+            + " again, and base_table "
+            + ids("base_table")
+            + ".");
+  }
+
   private void vacuum() {
-    heading("8. The night's clean-up");
+    heading("9. The night's clean-up");
     service.dropTable(NAMESPACE, "backup");
     String orphan = service.tableLocation(NAMESPACE, "base_table") + "/data/failed-write.parquet";
     emulator.storage().put(orphan, new byte[1000]);
@@ -124,7 +144,7 @@ final class Tour {
   }
 
   private void stream() {
-    heading("9. A stream that would fill the metadata file");
+    heading("10. A stream that would fill the metadata file");
     say(
         "The service refuses commits once a table's metadata passes 1 MB, which takes a stream"
             + " about 1,000 batches. Here the budget is small, so that a few batches reach it.\n");
@@ -142,13 +162,13 @@ final class Tour {
   }
 
   private void protection() {
-    heading("6. A table that no job may drop");
+    heading("7. A table that no job may drop");
     sql("ALTER TABLE newdata SET TBLPROPERTIES ('lakerail.protected' = 'true')");
     refused("DROP TABLE newdata");
   }
 
   private void audit() {
-    heading("7. What is at risk, and what was forgotten");
+    heading("8. What is at risk, and what was forgotten");
     spark.sql("CREATE TABLE orders USING iceberg AS SELECT id FROM range(7, 10, 1, 1)");
     emulator.storage().age(service.tableLocation(NAMESPACE, "orders"), Duration.ofDays(90));
     service.dropTable(NAMESPACE, "orders");

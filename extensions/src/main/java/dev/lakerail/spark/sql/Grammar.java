@@ -52,7 +52,9 @@ final class Grammar {
     } else if (words.accept("VACUUM")) {
       return vacuum();
     } else if (words.accept("RESTORE")) {
-      return restore();
+      return acceptNamespaceKeyword() ? restoreNamespace() : restore();
+    } else if (words.accept("REVERT")) {
+      return revert();
     } else if (words.accept("AUDIT", "CATALOG")) {
       words.useForm("AUDIT CATALOG name [IN namespace]");
       return new CatalogStatements.AuditCatalog(catalog(), namespace());
@@ -157,6 +159,69 @@ final class Grammar {
     throw words.unexpected("TO TIMESTAMP AS OF, TO VERSION AS OF or FROM STORAGE");
   }
 
+  /** A table may have one of these names. */
+  private boolean acceptNamespaceKeyword() {
+    int start = words.position();
+    boolean found =
+        (acceptKeyword("NAMESPACE") || acceptKeyword("SCHEMA") || acceptKeyword("DATABASE"))
+            && !words.at("TO", "TIMESTAMP")
+            && !words.at("TO", "VERSION")
+            && !words.at("TIMESTAMP", "AS")
+            && !words.at("VERSION", "AS")
+            && !words.at("FROM", "STORAGE");
+    if (!found) {
+      words.moveTo(start);
+    }
+    return found;
+  }
+
+  private Statement restoreNamespace() {
+    words.useForm(
+        "RESTORE NAMESPACE namespace TO TIMESTAMP AS OF 'timestamp' [SKIP REFUSED] [DRY RUN]");
+    List<String> namespace = names.read();
+    words.accept("TO");
+    words.expect("TIMESTAMP", "AS", "OF");
+    return new ScopeStatements.RestoreNamespace(
+        namespace, words.string("a timestamp"), scopeClauses());
+  }
+
+  private @Nullable Statement revert() {
+    words.useForm(
+        "REVERT TABLE table VERSION snapshot_id [DRY RUN], or REVERT APPLICATION 'id' [IN"
+            + " catalog[.namespace]] [SINCE 'timestamp'] [SKIP REFUSED] [DRY RUN]");
+    if (!words.at("APPLICATION", "VERSION") && acceptKeyword("APPLICATION")) {
+      String id = words.string("an application id").strip();
+      List<String> scope = namespace();
+      String since = words.accept("SINCE") ? words.string("a timestamp") : null;
+      return new ScopeStatements.RevertApplication(id, scope, since, scopeClauses());
+    }
+    acceptKeyword("TABLE");
+    List<String> table = lakerailTable();
+    if (table == null) {
+      return null;
+    }
+    // TO is not accepted: "to version" would read as a RESTORE, which keeps that commit.
+    words.expect("VERSION");
+    String version = version();
+    try {
+      return new HistoryStatements.RevertTable(table, Long.parseLong(version.strip()), dryRun());
+    } catch (NumberFormatException e) {
+      throw words.invalid("expected a snapshot id, but found " + version);
+    }
+  }
+
+  private Set<Clause> scopeClauses() {
+    Set<Clause> clauses = EnumSet.noneOf(Clause.class);
+    if (words.accept("SKIP")) {
+      words.expect("REFUSED");
+      clauses.add(Clause.SKIP_REFUSED);
+    }
+    if (dryRun()) {
+      clauses.add(Clause.DRY_RUN);
+    }
+    return clauses;
+  }
+
   /** To Spark these describe a table named catalog or history, or a column of it. */
   private @Nullable Statement describe() {
     boolean catalog = acceptKeyword("CATALOG");
@@ -165,7 +230,18 @@ final class Grammar {
     } else if (words.atEnd() || words.at("PARTITION", "(") || words.at("AS", "JSON")) {
       return null;
     }
-    return catalog ? describeCatalog() : describeHistory();
+    if (catalog) {
+      return describeCatalog();
+    }
+    int start = words.position();
+    if (acceptKeyword("IN") && !words.atEnd() && !words.at("LIMIT")) {
+      words.useForm("DESCRIBE HISTORY IN catalog[.namespace] SINCE 'timestamp' [LIMIT n]");
+      List<String> scope = names.read();
+      words.expect("SINCE");
+      return new ScopeStatements.DescribeHistoryIn(scope, words.string("a timestamp"), limit());
+    }
+    words.moveTo(start);
+    return describeHistory();
   }
 
   private @Nullable Statement describeCatalog() {

@@ -17,16 +17,17 @@ import scala.Option;
 
 /** The statements that show a table's commits, and undo them. */
 final class HistoryStatements {
-  private static final String HISTORY_COLUMNS =
+  static final String HISTORY_COLUMNS =
       "timestamp TIMESTAMP, version BIGINT, operation STRING, records BIGINT, change STRING,"
           + " application_id STRING, statement STRING";
-  private static final String UNDO_COLUMNS =
+  static final String UNDO_COLUMNS =
       "version BIGINT, records BIGINT, change STRING, undo STRING, note STRING";
 
   /** The words that can follow what a statement undoes. */
   enum Clause {
     SCHEMA_ONLY,
     FROM_STORAGE,
+    SKIP_REFUSED,
     DRY_RUN
   }
 
@@ -117,8 +118,30 @@ final class HistoryStatements {
     }
   }
 
+  /** {@code REVERT TABLE table VERSION snapshot_id [DRY RUN]}. */
+  static final class RevertTable extends Statement {
+    private final List<String> table;
+    private final long version;
+
+    RevertTable(List<String> table, long version, boolean dryRun) {
+      super("REVERT TABLE", dryRun, "name STRING, " + UNDO_COLUMNS);
+      this.table = table;
+      this.version = version;
+    }
+
+    @Override
+    List<? extends List<?>> run(SparkSession spark) {
+      ResolvedName target = resolve(spark, table);
+      return changing(
+          spark,
+          target,
+          this,
+          () -> target.catalog.guard().revert(target.table(), version, readOnly));
+    }
+  }
+
   /** As {@code CAST(text AS TIMESTAMP)} reads it, in the session's time zone. */
-  private static Optional<Instant> parseTimestamp(SparkSession spark, String text) {
+  static Optional<Instant> parseTimestamp(SparkSession spark, String text) {
     Option<Object> micros =
         DateTimeUtils.stringToTimestamp(
             UTF8String.fromString(text),

@@ -104,6 +104,14 @@ class GrammarTest {
         arguments(
             "VACUUM TABLE retain RETAIN '0s'",
             new VacuumStatements.VacuumTable(List.of("retain"), Duration.ZERO, false)),
+        arguments("AUDIT CATALOG lake", new CatalogStatements.AuditCatalog("lake", NO_NAMESPACE)),
+        arguments("AUDIT CATALOG lake IN s", new CatalogStatements.AuditCatalog("lake", S)),
+        arguments("DESC CATALOG lake", new CatalogStatements.DescribeCatalog("lake")),
+        arguments("CHECK CATALOG `lake`", new CatalogStatements.CheckCatalog("lake")));
+  }
+
+  static Stream<Arguments> historyForms() {
+    return Stream.of(
         arguments("DESCRIBE HISTORY s.t", new HistoryStatements.DescribeHistory(T, Long.MAX_VALUE)),
         arguments("DESCRIBE HISTORY s.t LIMIT 1", new HistoryStatements.DescribeHistory(T, 1)),
         arguments(
@@ -137,26 +145,43 @@ class GrammarTest {
         arguments(
             "RESTORE s.t FROM STORAGE SKIP MISSING DRY RUN",
             new RecoveryStatements.RestoreFromStorage(T, true, true)),
-        arguments("AUDIT CATALOG lake", new CatalogStatements.AuditCatalog("lake", NO_NAMESPACE)),
-        arguments("AUDIT CATALOG lake IN s", new CatalogStatements.AuditCatalog("lake", S)),
-        arguments("DESC CATALOG lake", new CatalogStatements.DescribeCatalog("lake")),
-        arguments("CHECK CATALOG `lake`", new CatalogStatements.CheckCatalog("lake")));
+        arguments(
+            "REVERT TABLE s.t VERSION 7 DRY RUN", new HistoryStatements.RevertTable(T, 7, true)),
+        arguments(
+            "REVERT application VERSION '7'",
+            new HistoryStatements.RevertTable(List.of("application"), 7, false)),
+        arguments(
+            "REVERT APPLICATION 'a'",
+            new ScopeStatements.RevertApplication("a", NO_NAMESPACE, null, Set.of())),
+        arguments(
+            "REVERT APPLICATION ' a' IN s SINCE 'noon' SKIP REFUSED DRY RUN",
+            new ScopeStatements.RevertApplication(
+                "a", S, "noon", Set.of(Clause.SKIP_REFUSED, Clause.DRY_RUN))),
+        arguments(
+            "RESTORE DATABASE s TO TIMESTAMP AS OF 'noon' SKIP REFUSED",
+            new ScopeStatements.RestoreNamespace(S, "noon", Set.of(Clause.SKIP_REFUSED))),
+        arguments(
+            "RESTORE schema TO TIMESTAMP AS OF 'noon'",
+            new HistoryStatements.RestoreToTimestamp(List.of("schema"), "noon", Set.of())),
+        arguments(
+            "DESCRIBE HISTORY IN s SINCE 'noon' LIMIT 5",
+            new ScopeStatements.DescribeHistoryIn(S, "noon", 5)));
   }
 
   @ParameterizedTest
-  @MethodSource("forms")
+  @MethodSource({"forms", "historyForms"})
   void eachFormGivesItsValue(String sql, Statement expected) {
     assertParsed(sql, Parameters.NONE, expected);
   }
 
   @ParameterizedTest
-  @MethodSource("forms")
+  @MethodSource({"forms", "historyForms"})
   void eachFormHasColumns(String sql) {
     assertThat(StructType.fromDDL(parse(sql).orElseThrow().columns).fieldNames()).isNotEmpty();
   }
 
   @ParameterizedTest
-  @MethodSource("forms")
+  @MethodSource({"forms", "historyForms"})
   void onlyReportsAndDryRunsAreReadOnly(String sql) {
     assertThat(parse(sql).orElseThrow().readOnly)
         .isEqualTo(sql.matches("(?is)(SHOW|DESC|AUDIT|CHECK).*|.*DRY RUN.*"));
@@ -198,6 +223,10 @@ class GrammarTest {
         "VACUUM TABLE s.t DRYRUN | expected the end, but found DRYRUN",
         "DESCRIBE HISTORY s.t LIMIT -1 | expected a number of rows",
         "RESTORE s.t VERSION AS OF 1 SCHEMA | expected ONLY",
+        "REVERT TABLE s.t TO VERSION 7 | expected VERSION",
+        "REVERT TABLE s.t VERSION 'audit' | expected a snapshot id",
+        "RESTORE NAMESPACE s TO VERSION AS OF 7 | expected TIMESTAMP AS OF",
+        "DESCRIBE HISTORY IN lake | expected SINCE",
         "RESTORE TABLE s.t | expected TO TIMESTAMP AS OF",
         "RESTORE TABLE s.t TO FROM STORAGE | expected TO TIMESTAMP AS OF",
         "RESTORE TABLE s.t TO TIMESTAMP AS OF 2026 | expected a timestamp",
@@ -292,6 +321,7 @@ class GrammarTest {
         "DESCRIBE HISTORY delta.`gs://bucket/events`",
         "VACUUM other.s.t RETAIN 0.5 HOURS DRY RUN",
         "VACUUM TABLE other.s.t",
+        "REVERT TABLE other.s.t VERSION 1",
         "VACUUM '/data/events' LITE",
         "VACUUM delta.`/data/events`",
         "RESTORE TABLE other.s.t TO VERSION AS OF :version",

@@ -22,6 +22,7 @@ final class Changes {
   static final String CREATE = "create";
   static final String REPLACE = "replace table";
   static final String RESTORE = "restore";
+  static final String REVERT = "revert";
   static final String ALTER = "alter";
 
   private Changes() {}
@@ -35,20 +36,23 @@ final class Changes {
   static String operation(TableState before, TableState after, boolean returns) {
     if (before.hasSameSnapshot(after)) {
       return ALTER;
-    } else if (returns || Summaries.get(after.snapshot, Summaries.RESTORE) != null) {
+    } else if (returns) {
       return RESTORE;
     } else if (after.snapshot == null) {
       return REPLACE;
     }
     boolean startsAgain =
         after.snapshot.parentId() == null
+            && Summaries.get(after.snapshot, Summaries.RESTORE) == null
             && (before.snapshot != null || !before.schema.sameSchema(after.schema));
     return startsAgain ? REPLACE : operation(after.snapshot);
   }
 
   /** Iceberg calls a compaction "replace", which would be mistaken for the statement. */
   static String operation(Snapshot snapshot) {
-    if (Summaries.get(snapshot, Summaries.RESTORE) != null) {
+    if (Summaries.isRevert(snapshot)) {
+      return REVERT;
+    } else if (Summaries.get(snapshot, Summaries.RESTORE) != null) {
       return RESTORE;
     }
     return DataOperations.REPLACE.equals(snapshot.operation())
@@ -93,6 +97,13 @@ final class Changes {
         : "from " + Text.number(from) + " to " + Text.count(to, "record");
   }
 
+  static String records(long added, long removed) {
+    List<String> parts = new ArrayList<>();
+    addCount(parts, added, "record", "added");
+    addCount(parts, removed, "record", "removed");
+    return parts.isEmpty() ? "no record" : String.join(", ", parts);
+  }
+
   private static void addCount(List<String> parts, @Nullable Long count, String noun, String verb) {
     if (count != null && count > 0) {
       parts.add(Text.count(count, noun) + " " + verb);
@@ -100,7 +111,7 @@ final class Changes {
   }
 
   /** Columns are matched by id, so a column that was dropped and added again shows as both. */
-  private static List<String> columns(Schema before, Schema after) {
+  static List<String> columns(Schema before, Schema after) {
     List<String> changes = new ArrayList<>();
     addColumns(changes, "dropped", onlyIn(before, after));
     addColumns(changes, "added", onlyIn(after, before));

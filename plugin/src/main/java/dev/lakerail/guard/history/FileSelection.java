@@ -11,11 +11,15 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Optional;
 import java.util.Set;
 import java.util.UUID;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ConcurrentLinkedQueue;
+import java.util.concurrent.atomic.AtomicLong;
+import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.ObjIntConsumer;
+import java.util.function.Predicate;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.apache.commons.codec.digest.MurmurHash3;
@@ -125,6 +129,49 @@ final class FileSelection {
 
   long size() {
     return selected.values().stream().mapToLong(BitSet::cardinality).sum();
+  }
+
+  FileSelection copy() {
+    FileSelection copy = new FileSelection(table, io);
+    copy.addAll(this);
+    return copy;
+  }
+
+  void addAll(FileSelection other) {
+    other.selected.forEach((manifest, indexes) -> in(manifest).or(indexes));
+  }
+
+  void removeAll(FileSelection other) {
+    other.selected.forEach((manifest, indexes) -> in(manifest).andNot(indexes));
+  }
+
+  /** Moves the files in these manifests to a selection of their own. */
+  FileSelection takeOut(List<ManifestFile> manifests) {
+    FileSelection taken = new FileSelection(table, io);
+    for (ManifestFile manifest : manifests) {
+      Optional.ofNullable(selected.remove(manifest)).ifPresent(taken.in(manifest)::or);
+    }
+    return taken;
+  }
+
+  long records() {
+    AtomicLong records = new AtomicLong();
+    forEach(
+        List.of(DataFile.RECORD_COUNT.name()),
+        (manifest, index, file) -> records.addAndGet(file.recordCount()));
+    return records.get();
+  }
+
+  Optional<DataFile> findAny(List<String> columns, Predicate<DataFile> filter) {
+    AtomicReference<DataFile> found = new AtomicReference<>();
+    forEach(
+        columns,
+        (manifest, index, file) -> {
+          if (filter.test(file)) {
+            found.set(file);
+          }
+        });
+    return Optional.ofNullable(found.get());
   }
 
   /** Takes the files that both have out of both. */

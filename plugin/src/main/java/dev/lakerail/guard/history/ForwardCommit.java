@@ -43,6 +43,10 @@ final class ForwardCommit {
     this.summary = summary;
   }
 
+  void markAsRevert() {
+    summary.put(Summaries.REVERT, "");
+  }
+
   /** Whether it makes files current that an earlier commit removed. */
   boolean putsFilesBack() {
     return files.addsFiles() || parent == null;

@@ -21,6 +21,7 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.TreeSet;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.apache.iceberg.Snapshot;
 import org.apache.iceberg.SnapshotRef;
@@ -52,22 +53,52 @@ final class History {
 
   /** Reads the files of the table's metadata log. */
   static History read(String table, TableMetadata current, FileIO io) {
-    String folder = StoragePaths.folder(current.location());
+    return read(table, current, io, current.previousFiles());
+  }
+
+  /** The rows from a time on, for which it reads only the files of that time. */
+  static List<List<Object>> rowsSince(
+      String table, TableMetadata current, FileIO io, Instant since) {
+    if (!mayHaveChanged(current, since)) {
+      return List.of();
+    }
+    List<TableMetadata.MetadataLogEntry> log = current.previousFiles();
+    int earlier =
+        (int)
+            log.stream().takeWhile(entry -> entry.timestampMillis() < since.toEpochMilli()).count();
+    return read(table, current, io, log.subList(Math.max(0, earlier - 1), log.size()))
+        .rows()
+        .stream()
+        .filter(row -> !((Instant) row.get(0)).isBefore(since))
+        .collect(Collectors.toList());
+  }
+
+  /** False only if no commit has that time or a later one, on either clock. */
+  static boolean mayHaveChanged(TableMetadata table, Instant time) {
+    return table.lastUpdatedMillis() >= time.toEpochMilli()
+        || table.snapshotLog().stream()
+            .anyMatch(entry -> entry.timestampMillis() >= time.toEpochMilli());
+  }
+
+  private static History read(
+      String table, TableMetadata current, FileIO io, List<TableMetadata.MetadataLogEntry> files) {
     Map<String, Logged> logged = new ConcurrentHashMap<>();
     Parallel.forEach(
-        current.previousFiles(),
-        entry -> {
-          // A vended token does not cover a file outside the table's folder.
-          if (StoragePaths.normalize(entry.file()).startsWith(folder)) {
-            readFile(table, io, entry.file()).ifPresent(known -> logged.put(entry.file(), known));
-          }
-        });
+        files,
+        entry ->
+            readLogged(table, current, io, entry.file())
+                .ifPresent(older -> logged.put(entry.file(), new Logged(older))));
     return new History(table, current, logged);
   }
 
-  private static Optional<Logged> readFile(String table, FileIO io, String file) {
+  /** A file outside the table's folder is skipped, because a vended token does not cover it. */
+  static Optional<TableMetadata> readLogged(
+      String table, TableMetadata current, FileIO io, String file) {
+    if (!StoragePaths.normalize(file).startsWith(StoragePaths.folder(current.location()))) {
+      return Optional.empty();
+    }
     try {
-      return MetadataFiles.metadata(io, file).map(Logged::new);
+      return MetadataFiles.metadata(io, file);
     } catch (UncheckedIOException | IllegalArgumentException e) {
       Parallel.checkCancelled();
       LOG.warn(
@@ -181,6 +212,15 @@ final class History {
         .findFirst();
   }
 
+  /** The state before a snapshot first became current, if the table can be restored to it. */
+  Optional<TableState> stateBefore(Snapshot snapshot) {
+    return firstWith(snapshot.snapshotId())
+        .map(timeline.commits::indexOf)
+        .filter(index -> index > 0)
+        .map(index -> timeline.commits.get(index - 1).state)
+        .filter(this::isRestorable);
+  }
+
   /** Whether the table still has the state's snapshot. */
   private boolean isRestorable(@Nullable TableState state) {
     return state != null
@@ -205,6 +245,11 @@ final class History {
                     .findFirst()
                     .map(TableMetadata.MetadataLogEntry::file)
                     .filter(oldest -> !timeline.commits.get(0).creates()));
+  }
+
+  boolean wasCreatedAfter(Instant time) {
+    Commit first = timeline.commits.get(0);
+    return first.creates() && first.at().isAfter(time);
   }
 
   void refuseIfFuture(RestorePoint point, Instant now) {

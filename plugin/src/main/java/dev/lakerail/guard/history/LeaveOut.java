@@ -85,7 +85,7 @@ public final class LeaveOut {
       ForwardCommit commit =
           new ForwardCommit(head, files, List.of(), DataOperations.DELETE, summary);
       new TableCommit(context, table, base, "leave the missing files out of")
-          .send(commit.addTo(base, io, context), null);
+          .send(commit.addTo(base, io, context), List.of());
     }
     return rows.get();
   }

@@ -6,6 +6,7 @@ import dev.lakerail.names.Names;
 import dev.lakerail.service.Listings;
 import dev.lakerail.service.LoadedTable;
 import dev.lakerail.service.Service;
+import java.time.Instant;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Objects;
@@ -83,7 +84,7 @@ public final class RestoreCommand {
   }
 
   public static boolean changedNothing(List<Object> row) {
-    return "nothing".equals(row.get(3));
+    return PendingUndo.isNothing(row);
   }
 
   public LoadedTable load() {
@@ -126,6 +127,19 @@ public final class RestoreCommand {
       history = History.read(name, older, loaded.io());
     }
     return history.choose(point).orElseThrow();
+  }
+
+  /** For RESTORE NAMESPACE, which leaves a table that did not exist at the time. */
+  PendingUndo planUnlessMadeSince(LoadedTable loaded, Instant time) {
+    PendingUndo unchanged = new PendingUndo(table, loaded, loaded.metadata());
+    if (!History.mayHaveChanged(loaded.metadata(), time)) {
+      return unchanged;
+    }
+    History history = history(loaded);
+    RestorePoint point = RestorePoint.time(time);
+    return history.wasCreatedAfter(time)
+        ? unchanged.madeSince("The table was made since.", name)
+        : checkAndPlan(loaded, history.choose(point).orElseThrow(() -> history.refusal(point)));
   }
 
   PendingUndo checkAndPlan(LoadedTable loaded, PastState past) {

@@ -209,6 +209,7 @@ final class RestorePlanner {
                   : builder.setBranchSnapshot(target.snapshotId(), SnapshotRef.MAIN_BRANCH))
               .build();
       undo.expected = TableState.of(undo.changed);
+      undo.sources = target == null ? List.of() : List.of(target);
     }
     boolean keepsHead =
         head == null
@@ -229,11 +230,11 @@ final class RestorePlanner {
   private void addSnapshot(
       PendingUndo undo, @Nullable Snapshot parent, FileChange files, @Nullable Snapshot start) {
     Map<String, String> summary = NewSnapshot.totalsOf(start);
-    summary.put(Summaries.RESTORE, Objects.toString(past.state.snapshotId(), "empty"));
+    summary.put(Summaries.RESTORE, Objects.toString(past.state.snapshotId(), Summaries.EMPTY));
     // As an append, it would give a stream the same rows a second time.
     undo.forward =
         new ForwardCommit(parent, files, sinkSteps(parent), DataOperations.OVERWRITE, summary);
-    undo.source = hasExpired() ? null : target;
+    undo.sources = target == null || hasExpired() ? List.of() : List.of(target);
     undo.expected = undo.expected.with(target);
     undo.notes.addAll(undo.forward.notes());
   }

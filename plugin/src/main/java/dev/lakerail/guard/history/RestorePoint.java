@@ -38,6 +38,10 @@ public final class RestorePoint {
     return version(Long.toString(snapshot.snapshotId()));
   }
 
+  static RestorePoint before(Snapshot snapshot) {
+    return time(Instant.ofEpochMilli(snapshot.timestampMillis() - 1));
+  }
+
   @Nullable Long snapshotId() {
     try {
       return Long.valueOf(version);

@@ -7,12 +7,10 @@ import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
-import java.util.stream.Stream;
 import org.apache.iceberg.Snapshot;
 import org.apache.iceberg.SnapshotParser;
 import org.apache.iceberg.SnapshotRef;
 import org.apache.iceberg.TableMetadata;
-import org.jspecify.annotations.Nullable;
 
 /** How to make room in a full metadata file without expiring the state that is to come back. */
 final class RoomAdvice {
@@ -26,19 +24,22 @@ final class RoomAdvice {
       String table,
       TableMetadata base,
       TableMetadata result,
-      @Nullable Snapshot source) {
+      List<Snapshot> sources,
+      boolean needsLaterCommits) {
+    Snapshot source = sources.isEmpty() ? null : sources.get(0);
     Set<Long> kept = new HashSet<>();
     base.refs().values().forEach(ref -> kept.add(ref.snapshotId()));
-    Stream.ofNullable(source).forEach(snapshot -> kept.add(snapshot.snapshotId()));
+    sources.forEach(snapshot -> kept.add(snapshot.snapshotId()));
     int excess =
         MetadataSize.of(result) - Math.min(MetadataSize.of(base), MetadataSize.LIMIT) + SPARE_BYTES;
     List<String> ids = new ArrayList<>();
     boolean passesSource = false;
     for (Snapshot snapshot : base.snapshots()) {
-      if (excess > 0 && !kept.contains(snapshot.snapshotId())) {
+      boolean isLater = source != null && snapshot.sequenceNumber() > source.sequenceNumber();
+      if (excess > 0 && !kept.contains(snapshot.snapshotId()) && !(isLater && needsLaterCommits)) {
         ids.add(snapshot.snapshotId() + "L");
         excess -= MetadataSize.of(SnapshotParser.toJson(snapshot, false));
-        passesSource |= source != null && snapshot.sequenceNumber() > source.sequenceNumber();
+        passesSource |= isLater;
       }
     }
     // A retention that is set on main itself beats the procedure's arguments.

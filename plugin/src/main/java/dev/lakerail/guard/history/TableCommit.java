@@ -17,7 +17,6 @@ import org.apache.iceberg.exceptions.BadRequestException;
 import org.apache.iceberg.exceptions.CommitFailedException;
 import org.apache.iceberg.exceptions.CommitStateUnknownException;
 import org.apache.iceberg.exceptions.ValidationException;
-import org.jspecify.annotations.Nullable;
 
 /** Sends one commit to a table, which fails unless the table is still as it was loaded. */
 final class TableCommit {
@@ -44,20 +43,20 @@ final class TableCommit {
    * Returns the table's new metadata.
    *
    * @param result the loaded metadata with the changes to send
-   * @param source the snapshot whose files become current, if the table has it
+   * @param sources the snapshots whose files become current
    */
-  TableMetadata send(TableMetadata result, @Nullable Snapshot source) {
+  TableMetadata send(TableMetadata result, List<Snapshot> sources) {
     try {
-      return context.service.commit(table, requirements(base), updates(result, source));
+      return context.service.commit(table, requirements(base), updates(result, sources));
     } catch (CommitFailedException
         | CommitStateUnknownException
         | BadRequestException
         | ValidationException
         | IllegalArgumentException e) {
-      // The commit may have landed and lost its answer. An expiry of the source is a bad request.
+      // The commit may have landed and lost its answer. An expiry of a source is a bad request.
       TableMetadata now = context.service.load(table).metadata();
       if (now.metadataFileLocation().equals(base.metadataFileLocation())) {
-        throw isTooLarge(e) ? tooLarge(e, result, source) : e;
+        throw isTooLarge(e) ? tooLarge(e, result, sources) : e;
       } else if (hasLanded(result, now)) {
         return now;
       }
@@ -74,19 +73,16 @@ final class TableCommit {
   }
 
   /**
-   * An expiry can free the source's files without moving any ref. Setting a tag on the source, and
+   * An expiry can free a source's files without moving any ref. Setting a tag on the source, and
    * removing it again, makes the commit fail after such an expiry.
    */
-  private static List<MetadataUpdate> updates(TableMetadata result, @Nullable Snapshot source) {
-    if (source == null) {
-      return result.changes();
-    }
+  private static List<MetadataUpdate> updates(TableMetadata result, List<Snapshot> sources) {
+    TableMetadata.Builder pinned = TableMetadata.buildFrom(result);
     String tag = PIN + "-" + UUID.randomUUID();
-    return TableMetadata.buildFrom(result)
-        .setRef(tag, SnapshotRef.tagBuilder(source.snapshotId()).build())
-        .removeRef(tag)
-        .build()
-        .changes();
+    sources.forEach(
+        source ->
+            pinned.setRef(tag, SnapshotRef.tagBuilder(source.snapshotId()).build()).removeRef(tag));
+    return pinned.build().changes();
   }
 
   /** Everything that the REST protocol can assert, so that no unseen commit is passed over. */
@@ -125,7 +121,7 @@ final class TableCommit {
   }
 
   private RuntimeException tooLarge(
-      RuntimeException refusal, TableMetadata result, @Nullable Snapshot source) {
+      RuntimeException refusal, TableMetadata result, List<Snapshot> sources) {
     String whyNotThinned =
         StringUtils.substringBetween(refusal.getMessage(), "Nothing was written.", ErrorCode.FIX);
     // The cause is left out, because its advice would expire the source.
@@ -134,6 +130,7 @@ final class TableCommit {
         verb,
         name,
         Objects.requireNonNullElse(whyNotThinned, ""),
-        RoomAdvice.of(context.names.catalog(), name, base, result, source));
+        RoomAdvice.of(
+            context.names.catalog(), name, base, result, sources, verb.equals(Changes.REVERT)));
   }
 }

@@ -91,11 +91,12 @@ final class DropRecord {
             : new Scanner(context).externalFolders(target.table, loaded).orElse(null);
     TrashRecord anonymous =
         TrashRecord.ofDrop(
-            target.table,
-            loaded.metadata(),
-            externalFolders,
-            context.service.principal(),
-            context.time.now());
+                target.table,
+                loaded.metadata(),
+                externalFolders,
+                context.service.principal(),
+                context.time.now())
+            .byApplication(context.engine.applicationId());
     TrashRecord plain = context.engine.connectedUser().map(anonymous::forUser).orElse(anonymous);
     TrashRecord purge = plain.keepingShared(policy.keepsShared());
     switch (verdict.action) {

@@ -8,6 +8,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import java.util.TreeSet;
 import java.util.UUID;
@@ -153,6 +154,15 @@ public final class TrashRecord {
 
   public TrashRecord keepingShared(boolean keep) {
     return keep ? edit(copy -> copy.put("keep-shared", true)) : this;
+  }
+
+  public TrashRecord byApplication(String applicationId) {
+    return edit(copy -> copy.put("app", applicationId));
+  }
+
+  /** The Spark application that dropped the table. Older records do not say. */
+  public Optional<String> applicationId() {
+    return Optional.ofNullable(json.path("app").textValue());
   }
 
   public TrashRecord forUser(String connectedUser) {

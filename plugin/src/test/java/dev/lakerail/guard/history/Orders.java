@@ -4,6 +4,7 @@ import dev.lakerail.guard.FakeLake;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.time.Instant;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.regex.Matcher;
@@ -24,7 +25,11 @@ import org.apache.iceberg.SnapshotUpdate;
 import org.apache.iceberg.SortOrder;
 import org.apache.iceberg.Table;
 import org.apache.iceberg.TableMetadata;
+import org.apache.iceberg.Transaction;
+import org.apache.iceberg.Transactions;
+import org.apache.iceberg.catalog.Namespace;
 import org.apache.iceberg.io.CloseableIterable;
+import org.apache.iceberg.relocated.com.google.common.collect.Iterables;
 import org.apache.iceberg.relocated.com.google.common.collect.Lists;
 
 /** One table on the fake, whose rows are the names of its data files. */
@@ -117,20 +122,26 @@ final class Orders {
   }
 
   /** CREATE OR REPLACE TABLE … AS SELECT. */
-  long replace(Schema schema, String... files) {
+  void replace(Schema schema, String... files) {
     now();
     TableMetadata base = metadata();
-    ((HasTableOperations) table)
-        .operations()
-        .commit(
-            base,
+    Transaction replace =
+        Transactions.replaceTableTransaction(
+            name,
+            ((HasTableOperations) table).operations(),
             base.buildReplacement(
                 schema,
                 PartitionSpec.unpartitioned(),
                 SortOrder.unsorted(),
                 base.location(),
                 Map.of()));
-    return append(files);
+    if (files.length > 0) {
+      AppendFiles append = replace.newFastAppend();
+      Stream.of(files).forEach(file -> append.appendFile(lake.dataFile(lake.data(name, file))));
+      summary.forEach(append::set);
+      append.commit();
+    }
+    replace.commitTransaction();
   }
 
   /** What Iceberg's own scan finds, sorted. */
@@ -163,8 +174,32 @@ final class Orders {
     return new Result(lake.guard.restore(FakeLake.id(name), point, dryRun));
   }
 
-  /** Runs a RESTORE that a row or an error gives. */
+  Result revert(long version) {
+    return revert(version, false);
+  }
+
+  Result revert(long version, boolean dryRun) {
+    return new Result(lake.guard.revert(FakeLake.id(name), version, dryRun));
+  }
+
+  /** This table's row, where it is the only one that the job wrote. */
+  Result revertJob(String application) {
+    Namespace namespace = FakeLake.id(name).namespace();
+    List<Object> row =
+        new ArrayList<>(
+            Iterables.getOnlyElement(
+                lake.guard.revertApplication(
+                    new Job(application, null), namespace, false, false, changed -> {})));
+    row.remove(1);
+    return new Result(row);
+  }
+
+  /** Runs a RESTORE or REVERT that a row or an error gives. */
   Result run(String statement) {
+    String revert = "REVERT TABLE lake." + name + " VERSION ";
+    if (statement.startsWith(revert)) {
+      return revert(Long.parseLong(statement.substring(revert.length())));
+    }
     Matcher parts =
         Pattern.compile(
                 "RESTORE TABLE lake." + name + " TO \\w+ AS OF (?:'(.*?) (.*?) UTC'|(\\d+))")
