@@ -3,6 +3,7 @@ package dev.lakerail.guard.maintenance;
 import dev.lakerail.common.Text;
 import dev.lakerail.guard.context.AuditLog;
 import dev.lakerail.guard.context.GuardContext;
+import dev.lakerail.guard.files.RestoreMarker;
 import dev.lakerail.guard.files.StoredFile;
 import dev.lakerail.guard.files.Tally;
 import dev.lakerail.guard.purge.Deletion;
@@ -50,7 +51,11 @@ final class TableRows implements TableCleanup.Listener {
   @Override
   public void expired(Expiry expiry) {
     addCount(VacuumReport.SNAPSHOT, new TreeSet<>(expiry.expiredIds), "past the retention");
-    addCount(VacuumReport.REF, expiry.expiredRefs(), "past its max-ref-age-ms");
+    Set<String> refs = new TreeSet<>(expiry.expiredRefs());
+    if (refs.remove(RestoreMarker.TAG)) {
+      addCount(VacuumReport.REF, Set.of(RestoreMarker.TAG), "the restored files no longer need it");
+    }
+    addCount(VacuumReport.REF, refs, "past its max-ref-age-ms");
     warnOfSize(expiry);
     SmallFiles.find(expiry.after)
         .ifPresent(

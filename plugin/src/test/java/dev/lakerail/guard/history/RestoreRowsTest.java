@@ -162,7 +162,7 @@ class RestoreRowsTest {
         .hasMessageContaining("no such tag or branch");
 
     lake.clock.sleep(Duration.ofDays(8));
-    lake.vacuum();
+    assertThat(lake.vacuum().toString()).contains("no longer need it, " + RestoreMarker.TAG);
     assertThat(table.refs()).containsOnlyKeys("main");
     assertThat(table.snapshots()).hasSize(1);
     assertThat(orders.rows()).containsExactly("a", "b");
