@@ -1,7 +1,9 @@
 package dev.lakerail.histories;
 
+import java.util.ArrayList;
 import java.util.List;
 import java.util.stream.Collectors;
+import org.apache.iceberg.TableMetadata;
 
 /** Chooses the harm that other tools do to a table's files. */
 final class Accidents {
@@ -17,22 +19,66 @@ final class Accidents {
     this.journal = journal;
   }
 
-  /** Deletes one of a table's data files, or purges it as stock Iceberg does. */
+  /** Deletes or overwrites one of a table's data files, or loses the table. */
   void loseFiles(Holder table) {
     dice.focus = table.name;
-    if (dice.oneIn(2)
-        || model.matching(other -> other.folder().equals(table.folder())).size() > 1) {
-      String file = dice.pick(model.manifests.dataFiles(dice.pick(table.metadata().snapshots())));
+    String file = dice.pick(model.manifests.dataFiles(dice.pick(table.metadata().snapshots())));
+    int choice = dice.below(5);
+    if (choice < 2) {
+      loseTable(table);
+    } else if (choice == 2) {
+      journal.note(Move.OVERWRITE_FILE, file);
+      stock.truncate(file, dice.oneIn(2) ? 0 : StockClient.DATA.length + 1, 0);
+    } else {
+      journal.note("stock deletes " + file);
+      stock.delete(file);
+    }
+  }
+
+  /** Deletes or overwrites a file of the table's present state. Soft delete may lose it too. */
+  void harmAnyFile(Holder table) {
+    dice.focus = table.name;
+    TableMetadata metadata = table.metadata();
+    List<String> files = new ArrayList<>(model.manifests.needed(metadata.currentSnapshot()));
+    files.add(metadata.metadataFileLocation());
+    String file = dice.pick(files);
+    if (dice.oneIn(2)) {
       journal.note("stock deletes " + file);
       stock.delete(file);
     } else {
+      journal.note(Move.OVERWRITE_FILE, file);
+      stock.truncate(file, dice.oneIn(2) ? 0 : StockClient.DATA.length + 1, 0);
+    }
+    if (dice.oneIn(2)) {
+      journal.note("soft delete erases it");
+      Model.STORAGE.expireSoftDeleted(file);
+      model.goneForGood.add(file);
+    }
+  }
+
+  /** Drops a table, and mostly purges it as stock Iceberg does. */
+  void loseTable(Holder table) {
+    journal.note(Move.DROP, table.name);
+    stock.drop(table);
+    if (!dice.oneIn(3)
+        && model.tables().stream().noneMatch(other -> other.folder().equals(table.folder()))) {
       journal.note("stock purges " + table.name);
-      stock.drop(table);
       model.needed(table.metadata()).stream()
           .filter(file -> !file.endsWith(".json"))
           .forEach(stock::delete);
       Model.metadataFiles(table.metadata()).forEach(stock::delete);
     }
+  }
+
+  /** As {@code expire_snapshots(older_than => now)} does, but it spares what others read. */
+  void expire(Holder table) {
+    TableMetadata before = table.metadata();
+    List<Long> ids = StockCommits.unreferenced(before);
+    journal.note(Move.EXPIRE, table.name);
+    stock.alter(table, builder -> builder.removeSnapshots(ids));
+    model.needed(before).stream()
+        .filter(file -> !file.endsWith(".json") && !model.isNeeded(file, null))
+        .forEach(stock::delete);
   }
 
   /**
@@ -48,7 +94,7 @@ final class Accidents {
     }
     String file = dice.pick(files);
     List<Integer> boundaries = AvroFiles.boundaries(Model.STORAGE.read(file));
-    int choice = dice.below(4);
+    int choice = dice.below(boundaries.size() > 1 ? 4 : 2);
     if (choice == 0) {
       journal.note(Move.DAMAGE, "deletes " + file);
       stock.delete(file);

@@ -18,14 +18,19 @@ import org.apache.iceberg.FileMetadata;
 import org.apache.iceberg.ManifestContent;
 import org.apache.iceberg.ManifestFile;
 import org.apache.iceberg.ManifestFiles;
+import org.apache.iceberg.ManifestReader;
 import org.apache.iceberg.ManifestWriter;
 import org.apache.iceberg.PartitionSpec;
 import org.apache.iceberg.avro.Avro;
 import org.apache.iceberg.data.GenericRecord;
 import org.apache.iceberg.data.Record;
 import org.apache.iceberg.data.avro.DataWriter;
+import org.apache.iceberg.inmemory.InMemoryFileIO;
+import org.apache.iceberg.inmemory.InMemoryInputFile;
 import org.apache.iceberg.inmemory.InMemoryOutputFile;
 import org.apache.iceberg.io.FileAppender;
+import org.apache.iceberg.io.FileIO;
+import org.apache.iceberg.io.InputFile;
 import org.apache.iceberg.shaded.com.github.benmanes.caffeine.cache.Cache;
 import org.apache.iceberg.shaded.com.github.benmanes.caffeine.cache.Caffeine;
 import org.apache.iceberg.shaded.org.apache.avro.file.DataFileReader;
@@ -59,6 +64,40 @@ final class AvroFiles {
     return cached(key, () -> encodeList(manifests));
   }
 
+  /** Reads the emulator's objects directly. */
+  @SuppressWarnings("serial")
+  static FileIO storage() {
+    return new InMemoryFileIO() {
+      @Override
+      public InputFile newInputFile(String path) {
+        return new InMemoryInputFile(path, Model.STORAGE.read(path));
+      }
+    };
+  }
+
+  static Manifest read(ManifestFile listed) {
+    List<String> live = new ArrayList<>();
+    FileIO io = storage();
+    try (ManifestReader<?> reader =
+        listed.content() == ManifestContent.DATA
+            ? ManifestFiles.read(listed, io, Map.of(0, SPEC))
+            : ManifestFiles.readDeleteManifest(listed, io, Map.of(0, SPEC))) {
+      reader.forEach(file -> live.add(file.location()));
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
+    Manifest manifest =
+        new Manifest(
+            listed.path(),
+            listed.snapshotId(),
+            listed.sequenceNumber(),
+            listed.content(),
+            live,
+            List.of());
+    manifest.listed = listed;
+    return manifest;
+  }
+
   /** Where the header ends, and then where each entry does. */
   static List<Integer> boundaries(byte[] file) {
     List<Integer> ends = new ArrayList<>();
@@ -73,7 +112,12 @@ final class AvroFiles {
 
   private static List<Object> key(Manifest manifest) {
     return List.of(
-        manifest.path, manifest.snapshotId, manifest.content, manifest.added, manifest.removed);
+        manifest.path,
+        manifest.snapshotId,
+        manifest.sequenceNumber,
+        manifest.content,
+        manifest.added,
+        manifest.removed);
   }
 
   /** Not the cache's own loading, since a list looks up its manifests. */
@@ -136,15 +180,21 @@ final class AvroFiles {
             .createWriterFunc(DataWriter::create)
             .build()) {
       for (Manifest manifest : manifests) {
+        ManifestFile listed = manifest.listed;
         Record row = GenericRecord.create(ManifestFile.schema());
         row.setField("manifest_path", manifest.path);
-        row.setField("manifest_length", (long) manifest(manifest).length);
+        row.setField(
+            "manifest_length", listed == null ? manifest(manifest).length : listed.length());
         row.setField("partition_spec_id", 0);
         row.setField("content", manifest.content.id());
-        row.setField("sequence_number", 1L);
-        row.setField("min_sequence_number", 1L);
+        row.setField("sequence_number", manifest.sequenceNumber);
+        row.setField(
+            "min_sequence_number",
+            listed == null ? manifest.sequenceNumber : listed.minSequenceNumber());
         row.setField("added_snapshot_id", manifest.snapshotId);
-        Map.of("added", manifest.added.size(), "existing", 0, "deleted", manifest.removed.size())
+        int existing = listed == null ? 0 : listed.existingFilesCount();
+        int deleted = listed == null ? manifest.removed.size() : listed.deletedFilesCount();
+        Map.of("added", manifest.added.size() - existing, "existing", existing, "deleted", deleted)
             .forEach(
                 (status, count) -> {
                   row.setField(status + "_files_count", count);

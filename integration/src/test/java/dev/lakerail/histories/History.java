@@ -39,7 +39,7 @@ final class History {
     this.stock =
         new StockSteps(
             theme, model, new StockClient(model, scheduler::stockChanged), dice, journal);
-    this.lakerail = new LakerailSteps(model, dice, journal, clock);
+    this.lakerail = new LakerailSteps(theme, model, dice, journal, clock);
   }
 
   Journal run() {
@@ -88,7 +88,7 @@ final class History {
     } else {
       stock.step();
     }
-    if (theme == Theme.IN_TURN) {
+    if (theme.isInTurn()) {
       stock.finishAll();
     }
   }
@@ -101,9 +101,9 @@ final class History {
             .collect(Collectors.toList());
     Statement statement = lakerail.choose(kind, dice.pick(idle)).orElse(null);
     if (statement != null) {
-      double pauses = theme == Theme.IN_TURN ? 0 : dice.pick(List.of(0.0, 0.1, 0.2, 0.4));
+      double pauses = theme.isInTurn() ? 0 : dice.pick(List.of(0.0, 0.1, 0.2, 0.4));
       Mishap mishap =
-          dice.oneIn(3)
+          dice.oneIn(theme == Theme.SWAPS ? 10 : 3)
               ? dice.pick(List.of(Mishap.REFUSED, Mishap.ANSWER_LOST, Mishap.KILLED, Mishap.KILLED))
               : Mishap.NONE;
       statement.isDeniedReads = dice.oneIn(3);
@@ -118,7 +118,7 @@ final class History {
     Statement statement = run.statement;
     if (!statement.ended) {
       journal.count("pauses");
-      if (dice.oneIn(theme == Theme.LATE_COMMITS ? 2 : 12)) {
+      if (dice.oneIn(theme.isSlow() ? 2 : 12)) {
         journal.note("minutes pass");
         clock.sleep(Duration.ofMinutes(2));
       }
@@ -141,7 +141,9 @@ final class History {
 
   private Map<String, String> settings() {
     Map<String, String> settings = new TreeMap<>(commonSettings);
-    int choice = dice.below(theme == Theme.TRASH || theme == Theme.SLOW_CLOCK ? 3 : 5);
+    int choice =
+        dice.below(
+            theme == Theme.TRASH || theme == Theme.SLOW_CLOCK ? 3 : theme == Theme.SWAPS ? 20 : 5);
     if (choice == 0) {
       settings.put(LakerailClient.GRACE, "1h");
     } else if (choice == 1) {

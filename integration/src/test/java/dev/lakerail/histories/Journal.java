@@ -11,7 +11,8 @@ import java.util.regex.Pattern;
 final class Journal {
   private static final Pattern BUCKET = Pattern.compile("gs://[^/\\s]+/");
   private static final Pattern RANDOM_ID =
-      Pattern.compile("\\p{XDigit}{8}(-\\p{XDigit}{4}){3}-\\p{XDigit}{12}|\\b\\p{XDigit}{12}\\b");
+      Pattern.compile(
+          "\\p{XDigit}{8}(-\\p{XDigit}{4}){3}-\\p{XDigit}{12}|\\b\\p{XDigit}{12}\\b|\\b[1-9]\\d{14,18}\\b");
 
   private static final Pattern CODE = Pattern.compile("LAKERAIL_\\w+");
 

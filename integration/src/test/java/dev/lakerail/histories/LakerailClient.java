@@ -14,6 +14,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.UUID;
 import java.util.function.Supplier;
+import java.util.stream.Collectors;
 import org.apache.iceberg.util.SerializableFunction;
 
 /** Lakerail without Spark: its guard over the real REST client and storage client. */
@@ -59,6 +60,13 @@ final class LakerailClient {
             inOwnJvm(seat.connection.service()),
             new NoEngine(),
             time);
+  }
+
+  /** Those that are in its catalog. */
+  List<Holder> own(List<Holder> holders) {
+    return holders.stream()
+        .filter(holder -> warehouse.has(holder.name))
+        .collect(Collectors.toList());
   }
 
   boolean hasGrace() {

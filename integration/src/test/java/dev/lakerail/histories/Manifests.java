@@ -7,6 +7,7 @@ import java.util.Set;
 import java.util.TreeSet;
 import java.util.stream.Collectors;
 import org.apache.iceberg.ManifestContent;
+import org.apache.iceberg.ManifestFile;
 import org.apache.iceberg.Snapshot;
 import org.apache.iceberg.TableMetadata;
 
@@ -16,27 +17,43 @@ import org.apache.iceberg.TableMetadata;
  */
 final class Manifests {
   private final Map<String, List<Manifest>> byList = new HashMap<>();
+  private final Map<String, Manifest> byPath = new HashMap<>();
   private final Map<String, Set<String>> neededByMetadata = new HashMap<>();
 
   /** One manifest, which one snapshot wrote. */
   static final class Manifest {
     final String path;
     final long snapshotId;
+    final long sequenceNumber;
     final ManifestContent content;
     final List<String> added;
     final List<String> removed;
 
+    /**
+     * Its entry in a list, if Lakerail wrote it. Then {@link #added} has its existing files too.
+     */
+    ManifestFile listed;
+
     Manifest(
         String path,
         long snapshotId,
+        long sequenceNumber,
         ManifestContent content,
         List<String> added,
         List<String> removed) {
       this.path = path;
       this.snapshotId = snapshotId;
+      this.sequenceNumber = sequenceNumber;
       this.content = content;
       this.added = added;
       this.removed = removed;
+    }
+
+    /** The entry of a removed file has its column bounds, and a delete file only hides rows. */
+    boolean showsDeletedRows() {
+      return content == ManifestContent.DELETES
+          || !removed.isEmpty()
+          || (listed != null && listed.hasDeletedFiles());
     }
   }
 
@@ -46,6 +63,18 @@ final class Manifests {
     Model.STORAGE.put(fresh.path, AvroFiles.manifest(fresh));
     Model.STORAGE.put(list, AvroFiles.list(manifests));
     byList.put(list, manifests);
+    byPath.put(fresh.path, fresh);
+  }
+
+  /** Reads what Lakerail has written for a snapshot, with Iceberg's own readers. */
+  void learn(Snapshot snapshot) {
+    byList.computeIfAbsent(
+        snapshot.manifestListLocation(),
+        list ->
+            snapshot.allManifests(AvroFiles.storage()).stream()
+                .map(
+                    listed -> byPath.computeIfAbsent(listed.path(), path -> AvroFiles.read(listed)))
+                .collect(Collectors.toList()));
   }
 
   /** The snapshot is null for a table that has none. */
@@ -57,6 +86,13 @@ final class Manifests {
     return files(of(snapshot), ManifestContent.DATA).stream()
         .distinct()
         .collect(Collectors.toList());
+  }
+
+  /** The data and delete files, which decide the rows. */
+  Set<String> rowFiles(Snapshot snapshot) {
+    Set<String> files = new TreeSet<>();
+    of(snapshot).forEach(manifest -> files.addAll(manifest.added));
+    return files;
   }
 
   static List<String> files(List<Manifest> manifests, ManifestContent content) {

@@ -52,6 +52,9 @@ final class Model {
 
   final Map<String, Long> deletedAt = new HashMap<>();
 
+  /** The harmed files of which soft delete has no good copy. */
+  final Set<String> goneForGood = new HashSet<>();
+
   /** Has no entry for what a stock client deleted. */
   final Map<String, Statement> deletedBy = new HashMap<>();
 
@@ -212,9 +215,13 @@ final class Model {
   TableMetadata metadata(String file) {
     return parsed.computeIfAbsent(
         file,
-        unused ->
-            TableMetadataParser.fromJson(
-                file, new String(STORAGE.read(file), StandardCharsets.UTF_8)));
+        unused -> {
+          TableMetadata metadata =
+              TableMetadataParser.fromJson(
+                  file, new String(STORAGE.read(file), StandardCharsets.UTF_8));
+          metadata.snapshots().forEach(manifests::learn);
+          return metadata;
+        });
   }
 
   List<Holder> matching(Predicate<Holder> test) {
@@ -273,6 +280,10 @@ final class Model {
     return !STORAGE.exists(file) || damage.has(file);
   }
 
+  long brokenSince(String file) {
+    return damage.has(file) ? damage.since(file) : deletedAt.get(file);
+  }
+
   boolean isNeeded(String file, Holder butBy) {
     return matching(Holder::exists).stream()
         .anyMatch(holder -> holder != butBy && needed(holder.metadata()).contains(file));
@@ -312,6 +323,11 @@ final class Model {
   String nameOfFolder(String folder) {
     String[] segments = folder.substring(bucket.length() + 1).split("/", -1);
     return segments[0] + "." + segments[1];
+  }
+
+  /** Whether a table's folder has its name, as one that the service chose does. */
+  boolean liesUnderItsName(Holder table) {
+    return nameOfFolder(table.folder()).equals(table.name) && !table.folder().contains("/data/");
   }
 
   boolean isWhole(TableMetadata metadata) {

@@ -35,9 +35,17 @@ enum Move {
   EXPIRE_BY_ID(1),
   ADD_COLUMN(1),
   DROP_COLUMN(1),
+  WIDEN_COLUMN(0),
+  DROP_NOT_NULL(0),
 
   /** Cuts, empties or deletes a manifest or a manifest list. */
   DAMAGE(0),
+  /** Overwrites a data file with one of another length. */
+  OVERWRITE_FILE(0),
+  /** Removes all snapshots that no ref holds, and deletes their files. */
+  EXPIRE(0),
+  /** Drops a table, and registers one of its older metadata files. */
+  REGISTER_OLDER(0),
   /** Sets {@code lakerail.owner} to the table's own catalog. */
   CLAIM(0);
 

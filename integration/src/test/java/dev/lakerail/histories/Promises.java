@@ -31,6 +31,7 @@ final class Promises {
   private final ManualClock clock;
   private final Ground ground;
   private final VacuumPromises vacuum;
+  private final RestorePromises restore;
   private final RecoveryPromises recovery;
 
   /** The tables that Lakerail dropped, and for which the trash must still answer. */
@@ -45,6 +46,7 @@ final class Promises {
     this.clock = clock;
     this.ground = new Ground(model);
     this.vacuum = new VacuumPromises(model, journal, ground);
+    this.restore = new RestorePromises(model, journal);
     this.recovery = new RecoveryPromises(model, journal);
   }
 
@@ -62,6 +64,10 @@ final class Promises {
   void objectChanged(Statement statement, Call call, String file) {
     if (file.contains(Ground.REGISTRATIONS)) {
       require(!statement.vacuums() || statement.sweeps(), statement + " changed " + file);
+    } else if (call == Call.DELETE_OBJECT
+        && statement.written.contains(file)
+        && !statement.erases()) {
+      require(!model.isNeeded(file, null), statement + " deleted its own committed file " + file);
     } else if (call == Call.DELETE_OBJECT) {
       model.deletedAt.put(file, model.tick);
       model.deletedBy.put(file, statement);
@@ -73,6 +79,12 @@ final class Promises {
       if (!model.damage.has(file)) {
         model.holders.forEach(holder -> holder.forgiven.remove(file));
       }
+    } else if (file.endsWith(".avro")) {
+      require(
+          statement.is(Kind.RESTORE, Kind.SKIP_MISSING) || statement.erases(),
+          statement + " wrote " + file);
+      statement.written.add(file);
+      model.young.put(file, model.tick);
     } else {
       require(
           statement.is(Kind.VACUUM_CATALOG)
@@ -201,7 +213,15 @@ final class Promises {
     } else if (actor != null && holder.exists()) {
       TableMetadata base = holder.metadataAt(model.tick - 1);
       if (actor.is(Kind.RESTORE)) {
-        recovery.committed(actor, holder, base);
+        restore.keptTheHistory(actor, holder, base);
+        restore.committed(actor, holder);
+        if (actor.restores.fromStorage) {
+          // No commit can assert that files are there, so it has to look again afterwards.
+          holder.forgiven.addAll(lacking(holder));
+        }
+      } else if (actor.is(Kind.SKIP_MISSING)) {
+        restore.keptTheHistory(actor, holder, base);
+        recovery.leftOut(actor, holder, base);
       } else {
         vacuum.committed(actor, holder, base);
       }
@@ -332,7 +352,7 @@ final class Promises {
   private void recordChanged(Statement actor, Holder holder) {
     if (holder.since == model.tick) {
       require(
-          !actor.sweeps(),
+          !actor.sweeps() || actor.is(Kind.PURGE_FROM_STORAGE),
           actor + " wrote " + holder + " again, after another client had removed it");
       Instant droppedAt = holder.record().droppedAt();
       require(
@@ -362,6 +382,9 @@ final class Promises {
   }
 
   private boolean maySweep(Statement sweep, TrashRecord record) {
+    if (sweep.is(Kind.PURGE_FROM_STORAGE)) {
+      return sweep.target.metadata().metadataFileLocation().equals(record.metadataLocation());
+    }
     if (sweep.is(Kind.PURGE_DROPPED)) {
       return sweep.target.record().id().equals(record.id());
     }
@@ -504,6 +527,9 @@ final class Promises {
     if (statement.succeeded()) {
       statement.onSuccess.accept(statement);
       recovery.succeeded(statement);
+      if (statement.is(Kind.RESTORE)) {
+        restore.succeeded(statement);
+      }
     }
     vacuum.ended(statement);
     if (statement.failure == null || !statement.struck.isEmpty()) {
@@ -516,6 +542,12 @@ final class Promises {
             || (statement.is(Kind.REGISTER)
                 && model.isBroken(statement.target.metadata().metadataFileLocation())),
         "a failure with no fault has a code: " + statement.failure);
+    if (statement.is(Kind.RESTORE) && statement.alone) {
+      restore.failedAlone(statement);
+    }
+    if (statement.is(Kind.RESTORE_FROM_STORAGE, Kind.SKIP_MISSING) && statement.alone) {
+      recovery.failedAlone(statement);
+    }
     if (statement.failedWith("PURGE_SHARED")) {
       journal.count("refusals");
     }

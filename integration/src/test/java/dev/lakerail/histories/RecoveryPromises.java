@@ -3,16 +3,17 @@ package dev.lakerail.histories;
 import static dev.lakerail.histories.Promises.require;
 
 import dev.lakerail.emulator.Call;
-import java.util.Comparator;
-import java.util.HashMap;
+import dev.lakerail.histories.Manifests.Manifest;
+import dev.lakerail.histories.Statement.Kind;
 import java.util.List;
-import java.util.Map;
 import java.util.Objects;
-import org.apache.iceberg.Snapshot;
-import org.apache.iceberg.SnapshotRef;
+import java.util.Optional;
+import java.util.Set;
+import java.util.TreeSet;
+import org.apache.iceberg.ManifestContent;
 import org.apache.iceberg.TableMetadata;
 
-/** Each state that a recovery restores is the model's, and can be read. */
+/** What comes back from storage is the right table, and can be read. */
 final class RecoveryPromises {
   private final Model model;
   private final Journal journal;
@@ -22,88 +23,38 @@ final class RecoveryPromises {
     this.journal = journal;
   }
 
-  /** A RESTORE keeps all history, and passes over no commit that it did not see. */
-  void committed(Statement statement, Holder table, TableMetadata base) {
-    TableMetadata next = table.metadata();
-    TableMetadata seen = model.loadedBy(statement, table.name).orElseThrow();
-    require(
-        base.uuid().equals(seen.uuid())
-            && base.currentSchemaId() == seen.currentSchemaId()
-            && Objects.equals(base.ref("main"), seen.ref("main")),
-        "commit lost by " + table + ": " + statement + " passed over it");
-    require(
-        next.snapshots().containsAll(base.snapshots())
-            && next.properties().equals(base.properties())
-            && otherRefs(next).equals(otherRefs(base)),
-        statement + " did not keep the history of " + table);
-    isTheStateAskedFor(statement, seen, next);
-    journal.count("states restored");
-  }
-
-  private static Map<String, SnapshotRef> otherRefs(TableMetadata metadata) {
-    Map<String, SnapshotRef> refs = new HashMap<>(metadata.refs());
-    refs.remove("main");
-    return refs;
-  }
-
-  private void isTheStateAskedFor(Statement statement, TableMetadata seen, TableMetadata result) {
-    Snapshot snapshot;
-    int schemaId;
-    if (statement.restoresToMillis == null) {
-      snapshot = seen.snapshot(statement.restoresToSnapshot);
-      require(snapshot != null, statement + " restored a snapshot that the table lacks");
-      schemaId = snapshot.schemaId();
-    } else {
-      TableMetadata then =
-          Model.metadataFiles(seen)
-              .map(model::metadata)
-              .filter(state -> state.lastUpdatedMillis() <= statement.restoresToMillis)
-              .max(Comparator.comparing(TableMetadata::lastUpdatedMillis))
-              .orElseThrow(() -> new AssertionError(statement + " went back before the history"));
-      snapshot = then.currentSnapshot();
-      schemaId = then.currentSchemaId();
-    }
-    require(
-        Objects.equals(result.currentSnapshot(), snapshot) && result.currentSchemaId() == schemaId,
-        String.format(
-            "%s gave snapshot %s with schema %d, and the model has %s with %d",
-            statement, result.currentSnapshot(), result.currentSchemaId(), snapshot, schemaId));
-    isReadable(statement, result);
-  }
-
-  /** A file that went after the statement began may have gone after it was seen. */
-  private void isReadable(Statement statement, TableMetadata state) {
+  /** A file that was harmed after the statement began may have been harmed after it was seen. */
+  static void isReadable(Model model, Statement statement, TableMetadata state) {
     for (String file : model.manifests.needed(state.currentSnapshot())) {
       require(
-          !model.damage.has(file) || model.damage.since(file) > statement.start,
-          statement + " made a state current in which " + file + " is damaged");
-    }
-    for (String file : Model.missing(model.manifests.needed(state.currentSnapshot()))) {
-      require(
-          model.deletedAt.get(file) > statement.start,
-          statement + " made a state current that lacks " + file);
+          !model.isBroken(file) || model.brokenSince(file) > statement.start,
+          statement + " made a state current in which " + file + " is missing or damaged");
     }
   }
 
-  /** Only files that the table's metadata names come back. */
+  /** Only files that the table's metadata names come back, and erased ones only if asked for. */
   void restoredObject(Statement statement, String file) {
     journal.count("files restored");
     require(
         file.endsWith(".metadata.json")
-            || model.holders.stream()
-                .flatMap(
-                    holder ->
-                        holder
-                            .states
-                            .tailMap(firstStateDuring(statement, holder))
-                            .values()
-                            .stream())
-                .anyMatch(state -> model.needed(state).contains(file)),
+            || (statement.is(Kind.RESTORE) && filesAskedFor(statement).contains(file))
+            || model.holders.stream().anyMatch(holder -> neededDuring(statement, holder, file)),
         statement + " brought back " + file + ", which an expiry had erased");
   }
 
-  private static long firstStateDuring(Statement statement, Holder holder) {
-    return Objects.requireNonNullElse(holder.states.floorKey(statement.start), holder.since);
+  private Set<String> filesAskedFor(Statement statement) {
+    PastState asked = statement.restores;
+    TableMetadata seen = model.loadedBy(statement, statement.subject).orElseThrow();
+    TableMetadata then = asked.in(seen, model);
+    return asked.fromStorage && then != null
+        ? model.manifests.needed(asked.schemaOnly ? seen.currentSnapshot() : asked.snapshotIn(then))
+        : Set.of();
+  }
+
+  private boolean neededDuring(Statement statement, Holder holder, String file) {
+    long first = Objects.requireNonNullElse(holder.states.floorKey(statement.start), holder.since);
+    return holder.states.tailMap(first).values().stream()
+        .anyMatch(state -> model.needed(state).contains(file));
   }
 
   /** UNDROP FROM STORAGE registers the table's last state, or the one that its record names. */
@@ -113,8 +64,10 @@ final class RecoveryPromises {
         model.matching(
             other ->
                 other.since < statement.start
-                    && other.metadataAt(statement.start) != metadata
-                    && Model.continues(other.metadataAt(statement.start), metadata));
+                    && statement.client.warehouse.has(other.name)
+                    && other.metadata().uuid().equals(metadata.uuid())
+                    && other.metadataAt(statement.start).lastUpdatedMillis()
+                        > metadata.lastUpdatedMillis());
     if (!later.isEmpty()) {
       require(
           model
@@ -124,32 +77,109 @@ final class RecoveryPromises {
                           && record.until > statement.start
                           && record.metadata() == metadata)
               .isPresent(),
-          statement + " registered an older state than that of " + later);
+          statement
+              + " registered "
+              + metadata.metadataFileLocation()
+              + ", which is older than the state of "
+              + later);
       journal.countOnce(Window.COMMIT + ", not recovered");
     }
-    isReadable(statement, metadata);
+    isReadable(model, statement, metadata);
     journal.count("tables restored from storage");
+    lastHolderOfTheName(statement)
+        .ifPresent(
+            last ->
+                require(
+                    last.metadata().uuid().equals(metadata.uuid()),
+                    statement
+                        + " brought back an earlier table of the name, not that in "
+                        + last.folder()));
+  }
+
+  /**
+   * Empty unless that table is lost, and storage or the namespace shows that it had the name: by
+   * its folder, by Lakerail's note of a rename, or by a commit under the name.
+   */
+  private Optional<Holder> lastHolderOfTheName(Statement statement) {
+    return model
+        .newest(
+            table ->
+                table.isTable()
+                    && table.name.equals(statement.subject)
+                    && table.since < statement.start)
+        .filter(
+            last ->
+                statement.alone
+                    && !last.folder().contains("/data/")
+                    && last.until <= statement.start)
+        .filter(
+            last ->
+                model.holders.stream()
+                    .filter(
+                        other ->
+                            other != last
+                                && other.madeBy != statement
+                                && other.folder().equals(last.folder()))
+                    .noneMatch(
+                        other ->
+                            other.until > statement.start
+                                || (other.isTable() && other.until > last.since)))
+        .filter(
+            last ->
+                model.liesUnderItsName(last)
+                    || (last.madeBy != null
+                        && last.madeBy.succeeded()
+                        && last.madeBy.struck.isEmpty())
+                    || last.states.size() > 1);
+  }
+
+  /** SKIP MISSING leaves out only data files, and only those that can't be brought back. */
+  void leftOut(Statement statement, Holder table, TableMetadata base) {
+    Set<String> expected = new TreeSet<>();
+    for (Manifest manifest : model.manifests.of(base.currentSnapshot())) {
+      for (String file : manifest.added) {
+        if (model.goneForGood.contains(file) || model.goneForGood.contains(manifest.path)) {
+          require(
+              manifest.content == ManifestContent.DATA,
+              statement + " left out the delete file " + file);
+        } else {
+          expected.add(file);
+        }
+      }
+    }
+    Set<String> given = model.manifests.rowFiles(table.metadata().currentSnapshot());
+    require(
+        given.equals(expected), statement + " kept " + given + ", and the model has " + expected);
+    isReadable(model, statement, table.metadata());
+    journal.count("missing files left out");
+  }
+
+  /** A repair that nothing disturbs must succeed while soft delete has all that is broken. */
+  void failedAlone(Statement statement) {
+    Holder table = model.table(statement.subject).orElse(null);
+    if (table != null && model.liesUnderItsName(table)) {
+      require(
+          statement.failedWith("AMBIGUOUS_RECOVERY")
+              || model.needed(table.metadata()).stream().anyMatch(model.goneForGood::contains),
+          "an undisturbed " + statement + " failed: " + statement.failure);
+    }
   }
 
   void succeeded(Statement statement) {
-    if (statement.is(Statement.Kind.RESTORE)
+    if (statement.is(Kind.RESTORE_FROM_STORAGE, Kind.SKIP_MISSING)
         && statement.last(Call.COMMIT_TABLE, statement.subject) < 0) {
-      TableMetadata seen = model.loadedBy(statement, statement.subject).orElseThrow();
-      isTheStateAskedFor(statement, seen, seen);
-    } else if (statement.is(Statement.Kind.RESTORE_FROM_STORAGE)) {
-      model.loadedBy(statement, statement.subject).ifPresent(seen -> isReadable(statement, seen));
+      model
+          .loadedBy(statement, statement.subject)
+          .ifPresent(seen -> isReadable(model, statement, seen));
+    }
+    if (!statement.is(Kind.UNDROP_FROM_STORAGE)) {
+      return;
     }
     for (Holder table :
-        model.matching(
-            made ->
-                made.madeBy == statement
-                    && made.isTable()
-                    && made.exists()
-                    && statement.is(Statement.Kind.UNDROP_FROM_STORAGE))) {
-      for (String file :
-          Model.missing(model.manifests.needed(table.metadata().currentSnapshot()))) {
+        model.matching(made -> made.madeBy == statement && made.isTable() && made.exists())) {
+      for (String file : model.manifests.needed(table.metadata().currentSnapshot())) {
         require(
-            model.deletedAt.get(file) > table.since,
+            !model.isBroken(file) || model.brokenSince(file) > table.since,
             statement + " succeeded, and its table lacks " + file);
       }
     }

@@ -24,6 +24,8 @@ final class Statement {
     VACUUM_CATALOG,
     RESTORE,
     RESTORE_FROM_STORAGE,
+    SKIP_MISSING,
+    PURGE_FROM_STORAGE,
     UNDROP_FROM_STORAGE
   }
 
@@ -58,16 +60,18 @@ final class Statement {
   /** Whether its retention covers the states that were current after the scene was set. */
   boolean keepsRecentStates;
 
-  /** A RESTORE has one of these. */
-  Long restoresToMillis;
+  /** The result of a VACUUM TABLE. */
+  List<List<Object>> rows = List.of();
 
-  long restoresToSnapshot;
+  /** Null unless it is a RESTORE. */
+  PastState restores;
 
   /** What else must hold once it has succeeded. */
   Consumer<Statement> onSuccess = unused -> {};
 
   final List<Served> served = new ArrayList<>();
   final Set<Call> struck = EnumSet.noneOf(Call.class);
+  final Set<String> written = new HashSet<>();
   final Set<String> deleted = new HashSet<>();
 
   /** The origins of the tables that it has set out to purge. */
@@ -106,11 +110,16 @@ final class Statement {
   }
 
   boolean sweeps() {
-    return is(Kind.PURGE_DROPPED, Kind.SWEEP, Kind.VACUUM_CATALOG);
+    return is(Kind.PURGE_DROPPED, Kind.PURGE_FROM_STORAGE, Kind.SWEEP, Kind.VACUUM_CATALOG);
   }
 
   boolean vacuums() {
     return is(Kind.VACUUM_TABLE, Kind.VACUUM_CATALOG);
+  }
+
+  /** Whether it is a VACUUM TABLE with no retention. */
+  boolean erases() {
+    return is(Kind.VACUUM_TABLE) && !keepsRecentStates;
   }
 
   boolean succeeded() {

@@ -9,15 +9,23 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.UUID;
+import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.Consumer;
 import java.util.function.UnaryOperator;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import org.apache.iceberg.BaseTable;
 import org.apache.iceberg.PartitionSpec;
 import org.apache.iceberg.Schema;
 import org.apache.iceberg.SortOrder;
+import org.apache.iceberg.StaticTableOperations;
 import org.apache.iceberg.TableMetadata;
 import org.apache.iceberg.TableMetadataParser;
+import org.apache.iceberg.TableOperations;
+import org.apache.iceberg.TableProperties;
+import org.apache.iceberg.UpdateSchema;
+import org.apache.iceberg.mapping.MappingUtil;
+import org.apache.iceberg.mapping.NameMappingParser;
 import org.apache.iceberg.types.Types;
 
 /**
@@ -36,8 +44,14 @@ final class StockClient {
   private static final Pattern VERSION = Pattern.compile("/(\\d+)-[^/]*$");
   private static final Schema SCHEMA =
       new Schema(
-          Types.NestedField.required(1, "id", Types.IntegerType.get()),
-          Types.NestedField.optional(2, "c2", Types.LongType.get()));
+          Types.NestedField.required(1, "c1", Types.IntegerType.get()),
+          Types.NestedField.optional(2, "c2", Types.IntegerType.get()));
+
+  /** The properties of a table with files from {@code add_files}. */
+  static final Map<String, String> IMPORTED =
+      Map.of(
+          TableProperties.DEFAULT_NAME_MAPPING,
+          NameMappingParser.toJson(MappingUtil.create(SCHEMA)));
 
   private final Model model;
   private final Consumer<Holder> afterRequest;
@@ -126,7 +140,11 @@ final class StockClient {
     Model.awaitMillisecondAfter(base);
     TableMetadata empty =
         base.buildReplacement(
-            SCHEMA, PartitionSpec.unpartitioned(), SortOrder.unsorted(), base.location(), Map.of());
+            base.schema(),
+            PartitionSpec.unpartitioned(),
+            SortOrder.unsorted(),
+            base.location(),
+            Map.of());
     if (withRows) {
       Write write = prepare(empty, "main", Operation.APPEND, List.of());
       model.uncommitted.removeAll(write.files);
@@ -140,6 +158,24 @@ final class StockClient {
     change(table.name, now -> changes.apply(TableMetadata.buildFrom(now)).build());
   }
 
+  /** Through Iceberg's own update, which also changes the name mapping. */
+  void alterSchema(Holder table, UnaryOperator<UpdateSchema> changes) {
+    change(
+        table.name,
+        now -> {
+          AtomicReference<TableMetadata> next = new AtomicReference<>(now);
+          TableOperations capturing =
+              new StaticTableOperations(now, null, null) {
+                @Override
+                public void commit(TableMetadata base, TableMetadata updated) {
+                  next.set(updated);
+                }
+              };
+          changes.apply(new BaseTable(capturing, table.name).updateSchema()).commit();
+          return next.get();
+        });
+  }
+
   /** Keeps the files, and leaves no record. */
   void drop(Holder table) {
     model.service(table.name).dropTable(table.namespace(), shortName(table.name));
@@ -150,7 +186,7 @@ final class StockClient {
    * @param renamed the dropped table that this one continues, or null
    */
   void register(String name, String metadataFile, Holder renamed) {
-    if (model.table(name).isEmpty() && Model.STORAGE.exists(metadataFile)) {
+    if (model.table(name).isEmpty() && !model.isBroken(metadataFile)) {
       model
           .service(name)
           .register(name.substring(0, name.indexOf('.')), shortName(name), metadataFile);
@@ -202,7 +238,7 @@ final class StockClient {
 
   private void change(String name, UnaryOperator<TableMetadata> change) {
     Holder table = model.table(name).orElse(null);
-    if (table == null || !Model.STORAGE.exists(table.metadata().metadataFileLocation())) {
+    if (table == null || model.isBroken(table.metadata().metadataFileLocation())) {
       return;
     }
     TableMetadata base = table.metadata();
@@ -226,7 +262,12 @@ final class StockClient {
             : String.format(
                 "%05d-%d", version.find() ? Integer.parseInt(version.group(1)) + 1 : 0, serial);
     String file = metadata.location() + "/metadata/" + name + ".metadata.json";
-    Model.STORAGE.put(file, TableMetadataParser.toJson(metadata).getBytes(UTF_8));
+    // The service stamps a commit after the writer has dated its snapshot.
+    long stamp = metadata.lastUpdatedMillis() + (age.isZero() ? 2 : 350);
+    String json =
+        TableMetadataParser.toJson(metadata)
+            .replaceFirst("(?<=\"last-updated-ms\":)\\d+", Long.toString(stamp));
+    Model.STORAGE.put(file, json.getBytes(UTF_8));
     date(file);
     return file;
   }

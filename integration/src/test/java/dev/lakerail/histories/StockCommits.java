@@ -8,6 +8,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.function.BiConsumer;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import org.apache.iceberg.Schema;
 import org.apache.iceberg.Snapshot;
 import org.apache.iceberg.SnapshotRef;
@@ -78,7 +79,7 @@ final class StockCommits {
         stageOrPublish(table);
         break;
       case ROLL_BACK:
-        long target = dice.oftenFirst(metadata.snapshots()).snapshotId();
+        long target = dice.oftenFirst(states(metadata)).snapshotId();
         journal.note(move, table.name + " to " + target);
         stock.alter(table, builder -> builder.setBranchSnapshot(target, "main"));
         break;
@@ -91,6 +92,8 @@ final class StockCommits {
         break;
       case ADD_COLUMN:
       case DROP_COLUMN:
+      case WIDEN_COLUMN:
+      case DROP_NOT_NULL:
         changeColumns(move, table);
         break;
       case CLAIM:
@@ -102,6 +105,13 @@ final class StockCommits {
       default:
         write(Move.WRITE, table, "main", anyOperation());
     }
+  }
+
+  /** Leaves out the empty snapshots that only mark a RESTORE. */
+  private static List<Snapshot> states(TableMetadata table) {
+    return table.snapshots().stream()
+        .filter(snapshot -> !snapshot.summary().containsKey("lakerail.marker"))
+        .collect(Collectors.toList());
   }
 
   private Operation anyOperation() {
@@ -166,7 +176,7 @@ final class StockCommits {
   }
 
   private void makeRef(Move move, Holder table) {
-    long snapshot = dice.oftenFirst(table.metadata().snapshots()).snapshotId();
+    long snapshot = dice.oftenFirst(states(table.metadata())).snapshotId();
     SnapshotRef.Builder ref =
         move == Move.TAG ? SnapshotRef.tagBuilder(snapshot) : SnapshotRef.branchBuilder(snapshot);
     String name = move == Move.TAG ? "tag" + stock.next("tag") : "branch" + stock.next("branch");
@@ -178,11 +188,15 @@ final class StockCommits {
     }
   }
 
+  static List<Long> unreferenced(TableMetadata table) {
+    return table.snapshots().stream()
+        .map(Snapshot::snapshotId)
+        .filter(id -> table.refs().values().stream().noneMatch(ref -> ref.snapshotId() == id))
+        .collect(Collectors.toList());
+  }
+
   private void expireById(Holder table) {
-    TableMetadata metadata = table.metadata();
-    List<Long> ids =
-        metadata.snapshots().stream().map(Snapshot::snapshotId).collect(Collectors.toList());
-    metadata.refs().values().forEach(ref -> ids.remove(Long.valueOf(ref.snapshotId())));
+    List<Long> ids = unreferenced(table.metadata());
     if (!ids.isEmpty()) {
       long id = dice.oneIn(3) ? dice.pick(ids) : ids.get(ids.size() - 1);
       journal.note(Move.EXPIRE_BY_ID, table.name + " " + id);
@@ -190,17 +204,30 @@ final class StockCommits {
     }
   }
 
+  /** A new column often has the name of one that was dropped. */
   private void changeColumns(Move move, Holder table) {
-    List<Types.NestedField> columns = new ArrayList<>(table.metadata().schema().columns());
-    int lastId = table.metadata().lastColumnId();
-    boolean drops = move == Move.DROP_COLUMN && columns.size() > 1;
-    journal.note(drops ? move : Move.ADD_COLUMN, table.name);
-    if (drops) {
-      columns.remove(1 + dice.below(columns.size() - 1));
-    } else {
-      columns.add(Types.NestedField.optional(lastId + 1, "c" + (lastId + 1), Types.LongType.get()));
-    }
-    stock.alter(
-        table, builder -> builder.setCurrentSchema(new Schema(columns), lastId + (drops ? 0 : 1)));
+    Schema schema = table.metadata().schema();
+    String column = dice.pick(schema.columns()).name();
+    String free =
+        Stream.iterate(1, n -> n + 1)
+            .map(n -> "c" + n)
+            .filter(name -> schema.findField(name) == null)
+            .findFirst()
+            .orElseThrow();
+    journal.note(move, table.name + " " + (move == Move.ADD_COLUMN ? free : column));
+    stock.alterSchema(
+        table,
+        update -> {
+          switch (move) {
+            case ADD_COLUMN:
+              return update.addColumn(free, Types.IntegerType.get());
+            case DROP_COLUMN:
+              return schema.columns().size() > 1 ? update.deleteColumn(column) : update;
+            case WIDEN_COLUMN:
+              return update.updateColumn(column, Types.LongType.get());
+            default:
+              return update.makeColumnOptional(column);
+          }
+        });
   }
 }

@@ -8,6 +8,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
+import org.apache.iceberg.TableMetadata;
 
 /** Chooses what the stock clients do. */
 final class StockSteps {
@@ -41,10 +42,15 @@ final class StockSteps {
   void setScene() {
     int days = 30;
     int tables = theme == Theme.LARGE_CATALOG ? 3 : 2 + dice.below(4) / 3;
-    stock.usesHadoopNames = theme == Theme.SECOND_CATALOG && dice.oneIn(2);
+    stock.usesHadoopNames =
+        (theme == Theme.SECOND_CATALOG || theme == Theme.LOST_TABLES) && dice.oneIn(2);
     for (int i = 0; i < tables; i++) {
       stock.age = Duration.ofDays(days--);
-      create(i > 0 && (theme == Theme.OUTAGE || dice.oneIn(2)));
+      create(
+          i > 0
+              && theme != Theme.SLOW_PURGES
+              && theme != Theme.SWAPS
+              && (theme == Theme.OUTAGE || dice.oneIn(2)));
       finishAll();
       List<Move> moves = new ArrayList<>(dice.oneIn(3) ? List.of() : List.of(Move.WRITE));
       if (theme == Theme.LATE_COMMITS || dice.oneIn(4)) {
@@ -79,12 +85,16 @@ final class StockSteps {
         accidents.damageManifest(table);
         break;
       case RESTORES:
+      case SCHEMAS:
+      case ERASURE:
       case RETENTION:
-        dice.focus = table.name;
-        for (int left = 2 + dice.below(3); left > 0; left--) {
-          commits.make(dice.pick(theme.favoured), table);
-          finishAll();
-        }
+        makeFavouredMoves(table);
+        break;
+      case REPAIRS:
+        accidents.harmAnyFile(table);
+        break;
+      case LOST_TABLES:
+        accidents.loseTable(makeFavouredMoves(table));
         break;
       case OUTAGE:
         model.unreadable = model.tables().get(model.tables().size() - 1);
@@ -93,6 +103,24 @@ final class StockSteps {
       default:
         break;
     }
+  }
+
+  /** Returns the table under the name that it has afterwards. */
+  private Holder makeFavouredMoves(Holder first) {
+    Holder table = first;
+    for (int left = 2 + dice.below(4); left > 0; left--) {
+      make(dice.pick(theme.favoured), table);
+      finishAll();
+      table =
+          model
+              .newest(
+                  other ->
+                      other.folder().equals(first.folder())
+                          && other.metadata().uuid().equals(first.metadata().uuid()))
+              .orElseThrow();
+    }
+    dice.focus = table.name;
+    return table;
   }
 
   void finishAll() {
@@ -155,6 +183,12 @@ final class StockSteps {
       case DAMAGE:
         accidents.damageManifest(table);
         break;
+      case EXPIRE:
+        accidents.expire(table);
+        break;
+      case REGISTER_OLDER:
+        registerOlder(table);
+        break;
       default:
         commits.make(move, table);
     }
@@ -175,9 +209,11 @@ final class StockSteps {
     journal.note(
         files.isEmpty() ? Move.CREATE : Move.CREATE_BORROWER,
         name + " at " + location + (files.isEmpty() ? "" : " reads " + files));
-    Write write =
-        stock.prepareTable(
-            location, dice.oneIn(12) ? Map.of(StockClient.OPT_OUT, "false") : Map.of(), files);
+    Map<String, String> properties =
+        dice.oneIn(12)
+            ? Map.of(StockClient.OPT_OUT, "false")
+            : dice.oneIn(2) ? StockClient.IMPORTED : Map.of();
+    Write write = stock.prepareTable(location, properties, files);
     if (files.isEmpty()) {
       later("registers " + name, () -> stock.create(name, write));
     } else {
@@ -210,6 +246,15 @@ final class StockSteps {
                 stock.register(name, source.metadata().metadataFileLocation(), null);
                 dice.focus = name;
               });
+    }
+  }
+
+  private void registerOlder(Holder table) {
+    TableMetadata older = dice.pick(PastState.statesOf(table.metadata(), model));
+    if (model.isWhole(older)) {
+      journal.note(Move.REGISTER_OLDER, table.name + " at " + older.metadataFileLocation());
+      stock.drop(table);
+      stock.register(table.name, older.metadataFileLocation(), null);
     }
   }
 

@@ -4,10 +4,12 @@ import static dev.lakerail.histories.Statement.Kind.DROP;
 import static dev.lakerail.histories.Statement.Kind.EXPIRE;
 import static dev.lakerail.histories.Statement.Kind.PURGE;
 import static dev.lakerail.histories.Statement.Kind.PURGE_DROPPED;
+import static dev.lakerail.histories.Statement.Kind.PURGE_FROM_STORAGE;
 import static dev.lakerail.histories.Statement.Kind.REGISTER;
 import static dev.lakerail.histories.Statement.Kind.REMOVE_ORPHANS;
 import static dev.lakerail.histories.Statement.Kind.RESTORE;
 import static dev.lakerail.histories.Statement.Kind.RESTORE_FROM_STORAGE;
+import static dev.lakerail.histories.Statement.Kind.SKIP_MISSING;
 import static dev.lakerail.histories.Statement.Kind.SWEEP;
 import static dev.lakerail.histories.Statement.Kind.UNDROP;
 import static dev.lakerail.histories.Statement.Kind.UNDROP_FROM_STORAGE;
@@ -46,6 +48,8 @@ enum Theme {
       Move.BORROW,
       Move.TAG,
       Move.BRANCH),
+  /** The same, but for purges of tables that share no file at first. */
+  SLOW_PURGES(2, List.of(PURGE), Move.BORROW),
   /** A table is dropped first, and then one client brings it back while another sweeps. */
   RESCUES(4, List.of(SWEEP, SWEEP, PURGE_DROPPED, REGISTER, REGISTER, UNDROP_FROM_STORAGE)),
   /** Two catalogs register each other's tables, and both write them. */
@@ -83,6 +87,17 @@ enum Theme {
       Move.ROLL_BACK,
       Move.TAG,
       Move.WRITE_TO_BRANCH),
+  /** Deleted rows are to be erased for good, often after a run that was killed. */
+  ERASURE(
+      2,
+      List.of(VACUUM_TABLE),
+      Move.WRITE,
+      Move.WRITE,
+      Move.WRITE,
+      Move.DELETE_ROWS,
+      Move.TAG,
+      Move.WRITE_TO_BRANCH,
+      Move.STAGE),
   /** The table has had commits that a RESTORE can undo. */
   RESTORES(
       2,
@@ -95,7 +110,27 @@ enum Theme {
       Move.TAG,
       Move.WRITE_TO_BRANCH,
       Move.ADD_COLUMN,
-      Move.DROP_COLUMN),
+      Move.EXPIRE),
+  /** The table's columns have changed, and it may have imported files. */
+  SCHEMAS(
+      2,
+      List.of(RESTORE),
+      Move.WRITE,
+      Move.WRITE_TO_BRANCH,
+      Move.ADD_COLUMN,
+      Move.ADD_COLUMN,
+      Move.DROP_COLUMN,
+      Move.DROP_COLUMN,
+      Move.WIDEN_COLUMN,
+      Move.DROP_NOT_NULL),
+  /** A table is renamed or registered at an older file, written to, and then lost. */
+  LOST_TABLES(
+      2,
+      List.of(UNDROP_FROM_STORAGE, UNDROP_FROM_STORAGE, PURGE_FROM_STORAGE),
+      Move.REGISTER_OLDER,
+      Move.RENAME,
+      Move.WRITE,
+      Move.WRITE),
   /** Another tool has deleted a file or purged a table. */
   ACCIDENTS(
       3,
@@ -106,6 +141,10 @@ enum Theme {
           RESTORE,
           PURGE,
           VACUUM_CATALOG)),
+  /** A file of any kind is deleted or overwritten, and may be gone for good. */
+  REPAIRS(2, List.of(RESTORE_FROM_STORAGE, SKIP_MISSING), Move.WRITE),
+  /** One table takes a purged one's name, and is purged too. The statements come in this order. */
+  SWAPS(5, List.of(PURGE, DROP, UNDROP, PURGE, UNDROP_FROM_STORAGE), Move.WRITE),
   /** A longer history, with no two statements at once. */
   IN_TURN(6, List.of(DROP, PURGE, PURGE, UNDROP, PURGE_DROPPED, SWEEP, EXPIRE));
 
@@ -123,11 +162,22 @@ enum Theme {
     this.favoured = List.of(favoured);
   }
 
+  boolean isInTurn() {
+    return this == IN_TURN || this == SWAPS;
+  }
+
+  boolean isSlow() {
+    return this == LATE_COMMITS || this == SLOW_PURGES;
+  }
+
   Duration driverAhead() {
     return Duration.ofDays(this == FAST_CLOCK ? 8 : this == SLOW_CLOCK ? -8 : 0);
   }
 
   Kind statement(int position, Dice dice) {
+    if (this == SWAPS) {
+      return kinds.get(position);
+    }
     if (position == 0 && (this == RESCUES || this == OUTAGE)) {
       return DROP;
     }

@@ -6,9 +6,13 @@ import dev.lakerail.emulator.Call;
 import dev.lakerail.histories.Statement.Kind;
 import java.time.Duration;
 import java.time.Instant;
+import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
+import java.util.TreeSet;
+import java.util.stream.Stream;
 import org.apache.iceberg.Snapshot;
 import org.apache.iceberg.SnapshotRef;
 import org.apache.iceberg.TableMetadata;
@@ -66,7 +70,11 @@ final class VacuumPromises {
   }
 
   private boolean isFreedOrOrphaned(Statement statement, Holder table, String file) {
-    if (table.states.values().stream().anyMatch(state -> model.needed(state).contains(file))) {
+    if (statement.written.contains(file)
+        || Stream.concat(
+                table.states.values().stream(),
+                PastState.statesOf(table.metadata(), model).stream())
+            .anyMatch(state -> model.needed(state).contains(file))) {
       return true;
     }
     boolean orphan =
@@ -134,7 +142,15 @@ final class VacuumPromises {
             && userProperties(base).equals(userProperties(next)),
         "commit lost by " + table + ": its schema or properties changed");
     for (Map.Entry<String, SnapshotRef> ref : base.refs().entrySet()) {
-      if (!ref.getValue().equals(next.ref(ref.getKey()))) {
+      if (statement.erases() && ref.getKey().equals("main") && next.currentSnapshot() != null) {
+        // It rewrites the manifests that hold the column bounds of removed files.
+        require(
+            model
+                .manifests
+                .rowFiles(base.currentSnapshot())
+                .equals(model.manifests.rowFiles(next.currentSnapshot())),
+            "commit lost by " + table + ": " + statement + " changed its rows");
+      } else if (!ref.getValue().equals(next.ref(ref.getKey()))) {
         removedRef(statement, table, seen, ref.getKey());
       }
     }
@@ -168,6 +184,9 @@ final class VacuumPromises {
       statement.onSuccess =
           unused -> require(false, statement + " succeeded, though it removed " + name);
       journal.countOnce(Window.REF_MADE);
+      return;
+    }
+    if (name.equals(RestorePromises.MARKER_TAG)) {
       return;
     }
     // The procedure counts a ref's age as Iceberg does, from when its snapshot was made.
@@ -205,6 +224,9 @@ final class VacuumPromises {
     }
     if (statement.alone && statement.struck.isEmpty()) {
       journal.count("vacuums seen to finish");
+      if (statement.erases() && statement.succeeded()) {
+        model.table(statement.subject).ifPresent(table -> toldWhatIsNotErased(statement, table));
+      }
       model.tables().stream()
           .filter(
               table ->
@@ -222,6 +244,31 @@ final class VacuumPromises {
             .forEach(record -> isNotDue(statement, record));
       }
     }
+  }
+
+  /** No object in the folder holds a deleted value, or a row says that one may. */
+  private void toldWhatIsNotErased(Statement statement, Holder table) {
+    TableMetadata metadata = table.metadata();
+    Set<String> holding = new TreeSet<>(Model.STORAGE.list(table.folder()).keySet());
+    holding.removeIf(
+        file ->
+            !Model.folderOf(file).equals(table.folder())
+                || !(file.endsWith(".parquet") || file.endsWith(".avro")));
+    holding.removeAll(model.manifests.needed(metadata.currentSnapshot()));
+    Optional.ofNullable(metadata.ref(RestorePromises.MARKER_TAG))
+        .ifPresent(
+            tag -> holding.remove(metadata.snapshot(tag.snapshotId()).manifestListLocation()));
+    model.manifests.of(metadata.currentSnapshot()).stream()
+        .filter(Manifests.Manifest::showsDeletedRows)
+        .forEach(manifest -> holding.add(manifest.path));
+    boolean told =
+        statement.rows.stream()
+            .anyMatch(
+                row ->
+                    List.of("keep", "skip").contains(row.get(1))
+                        && !Arrays.asList("stray", "soft_deleted").contains(row.get(2)));
+    require(told || holding.isEmpty(), statement + " did not say that it left " + holding);
+    journal.count(holding.isEmpty() ? "erasures complete" : "erasures with a keep row");
   }
 
   private void isClean(Statement statement, Holder table) {

@@ -63,6 +63,7 @@ final class Write {
         new Manifest(
             manifest,
             id,
+            base.nextSequenceNumber(),
             operation == Operation.DELETE ? ManifestContent.DELETES : ManifestContent.DATA,
             added,
             operation == Operation.OVERWRITE ? known.dataFiles(parent()) : List.of()));
