@@ -112,7 +112,13 @@ final class StoredTable {
       return files.subList(0, 1);
     }
     List<MetadataFile> last = new ArrayList<>();
-    heads.forEach(head -> file(head.metadataFileLocation()).ifPresent(last::add));
+    for (TableMetadata head : heads) {
+      // A line may have grown since the search. Its last file of that time still counts.
+      MetadataLog line = new MetadataLog(head);
+      file(head.metadataFileLocation())
+          .or(() -> files.stream().filter(file -> line.contains(file.path)).findFirst())
+          .ifPresent(last::add);
+    }
     // A second catalog may have written on after the table was purged, or after it had registered
     // it.
     since(heads).filter(file -> !file.isLive()).findFirst().ifPresent(last::add);

@@ -2,6 +2,7 @@ package dev.lakerail.guard.recovery;
 
 import static dev.lakerail.guard.FakeLake.id;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.lakerail.guard.FakeLake;
 import dev.lakerail.guard.Fault;
@@ -357,6 +358,26 @@ class UndropChoiceTest extends Accidents {
     purge("s.u");
 
     assertThat(undrop("s.u", null).get(2)).isEqualTo(file);
+  }
+
+  @Test
+  void commitDuringTheSearchDoesNotHideItsLineOfCommits() {
+    String older = create("s.u", "a");
+    append("s.u", "left behind");
+    register("s.writer", older);
+    String last = append("s.writer", "b");
+    String folder = lake.folder("s.u");
+    abandon("s.u");
+    abandon("s.writer");
+    lake.calls.before(
+        "find " + folder + "metadata/ (1)",
+        () -> {
+          register("o.back", last);
+          append("o.back", "c");
+        });
+
+    assertThatThrownBy(() -> undrop("s.u", null))
+        .hasMessageContainingAll("AMBIGUOUS_RECOVERY", last);
   }
 
   @Test
