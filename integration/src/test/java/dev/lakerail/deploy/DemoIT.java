@@ -52,7 +52,9 @@ class DemoIT {
             "After VACUUM, base_table has the ids 1 3 5.",
             "Its writer thinned the history")
         .containsPattern("Of (\\d+) files, \\1 are left")
-        .doesNotContain("Warning", "WARN", "INFO");
+        .contains("Warning: Lakerail has thinned")
+        .containsOnlyOnce("Warning")
+        .doesNotContain("WARN", "INFO");
     assertThat(tour.stderr().lines()).allMatch(line -> line.startsWith("Picked up JAVA_TOOL"));
     assertThat(folder).isEmptyDirectory();
   }

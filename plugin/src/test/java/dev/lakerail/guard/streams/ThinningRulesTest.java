@@ -15,11 +15,14 @@ import java.util.stream.LongStream;
 import org.apache.iceberg.MetadataUpdate;
 import org.apache.iceberg.PartitionSpec;
 import org.apache.iceberg.Schema;
+import org.apache.iceberg.SnapshotParser;
 import org.apache.iceberg.SnapshotRef;
 import org.apache.iceberg.TableMetadata;
 import org.apache.iceberg.TableProperties;
 import org.apache.iceberg.rest.RESTUtil;
+import org.apache.iceberg.shaded.com.fasterxml.jackson.databind.node.ObjectNode;
 import org.apache.iceberg.types.Types;
+import org.apache.iceberg.util.JsonUtil;
 import org.apache.iceberg.util.SnapshotUtil;
 import org.junit.jupiter.api.Test;
 
@@ -57,6 +60,39 @@ class ThinningRulesTest {
                 .mapToObj(hours -> now.getEpochSecond() / 3600 - hours)
                 .collect(Collectors.toList()));
     assertThat(kept).as("of the 40 hours, those before the retention").allMatch(id -> id > 140);
+  }
+
+  @Test
+  void defaultBudgetHoldsEachHourOfAWeekOfSparksSnapshots() {
+    long now = System.currentTimeMillis();
+    int commits = 8 * 24 * 60;
+    TableMetadata.Builder week = TableMetadata.buildFrom(history.table);
+    for (int id = 1; id <= commits; id++) {
+      ObjectNode json =
+          JsonUtil.mapper()
+              .createObjectNode()
+              .put("snapshot-id", id)
+              .put("parent-snapshot-id", id - 1)
+              .put("sequence-number", id)
+              .put("timestamp-ms", now - (commits - id) * 60_000L)
+              .put("manifest-list", "list");
+      json.putObject("summary").put("operation", "append").put("padding", "x".repeat(830));
+      week.setBranchSnapshot(SnapshotParser.fromJson(json.toString()), "main");
+    }
+
+    TableMetadata thinned =
+        new ThinningRules(week.discardChanges().build(), 800_000)
+            .plan(
+                Instant.ofEpochMilli(now).minus(Duration.ofDays(7)),
+                pending,
+                snapshot -> Set.of(0));
+
+    assertThat(
+            thinned.snapshots().stream()
+                .map(snapshot -> snapshot.timestampMillis() / 3_600_000)
+                .distinct()
+                .count())
+        .isBetween(169L, 170L);
   }
 
   @Test

@@ -13,9 +13,12 @@ import dev.lakerail.guard.rules.LostRefs;
 import dev.lakerail.service.MetadataSize;
 import java.time.Duration;
 import java.time.Instant;
+import java.util.List;
 import java.util.Map;
 import java.util.stream.IntStream;
+import org.apache.iceberg.Snapshot;
 import org.apache.iceberg.Table;
+import org.apache.iceberg.TableMetadata;
 import org.apache.iceberg.UpdateSchema;
 import org.apache.iceberg.exceptions.BadRequestException;
 import org.apache.iceberg.exceptions.RESTException;
@@ -84,6 +87,26 @@ class UpkeepTest {
 
     assertThat(writer.rows()).isEqualTo(22);
     assertThat(MetadataSize.of(lake.metadata(NAME))).isLessThan(800_000);
+  }
+
+  @Test
+  void vacuumTakesWhatThinningFreedAndLeavesWhatItKept() {
+    fill();
+    List<Snapshot> before = lake.metadata(NAME).snapshots();
+    writer.append(Map.of());
+    TableMetadata thinned = lake.metadata(NAME);
+    lake.clock.sleep(Duration.ofDays(4));
+
+    lake.vacuum();
+
+    assertThat(lake.metadata(NAME).snapshots())
+        .hasSameSizeAs(thinned.snapshots())
+        .hasSizeLessThan(15);
+    for (Snapshot snapshot : before) {
+      assertThat(lake.files(NAME).contains(snapshot.manifestListLocation()))
+          .isEqualTo(thinned.snapshot(snapshot.snapshotId()) != null);
+    }
+    assertThat(writer.rows()).isEqualTo(22);
   }
 
   @Test
