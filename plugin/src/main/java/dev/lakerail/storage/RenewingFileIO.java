@@ -167,6 +167,23 @@ public final class RenewingFileIO
     return errors(path).explaining(() -> call(path, read));
   }
 
+  /** Writes a new, small file in one request. The precondition lets Google's client retry it. */
+  public void writeWhole(String path, byte[] content) {
+    List<Storage.BlobTargetOption> options = new ArrayList<>();
+    options.add(Storage.BlobTargetOption.doesNotExist());
+    userProject().map(Storage.BlobTargetOption::userProject).ifPresent(options::add);
+    Optional.ofNullable(properties.get(GCPProperties.GCS_ENCRYPTION_KEY))
+        .map(Storage.BlobTargetOption::encryptionKey)
+        .ifPresent(options::add);
+    Function<Storage, Blob> write =
+        client ->
+            client.create(
+                BlobInfo.newBuilder(BlobId.fromGsUtilUri(path)).build(),
+                content,
+                options.toArray(Storage.BlobTargetOption[]::new));
+    errors(path).explaining(() -> call(path, write));
+  }
+
   @Override
   public InputFile newInputFile(String path) {
     if (hadoop != null && FIRST_OFFSET.matcher(path).matches()) {

@@ -38,7 +38,7 @@ public final class NewSnapshot {
 
   public NewSnapshot(TableMetadata table, FileIO io, @Nullable Snapshot parent) {
     this.table = table;
-    this.io = io;
+    this.io = WholeFileIO.of(io);
     this.parent = parent;
   }
 

@@ -3,6 +3,7 @@ package dev.lakerail.guard.history;
 import dev.lakerail.common.Parallel;
 import dev.lakerail.common.Progress;
 import dev.lakerail.guard.files.NewSnapshot;
+import dev.lakerail.guard.files.WholeFileIO;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.util.ArrayList;
@@ -37,8 +38,8 @@ import org.apache.iceberg.util.PropertyUtil;
  * from the old manifests to the new ones, where Iceberg's own overwrite holds them all in memory.
  */
 final class FileChange {
-  /** Each upload has a buffer of 16 MB. */
-  private static final int WRITES_AT_ONCE = 12;
+  /** Each write holds its manifest in memory, which can be 8 MB. */
+  private static final int WRITES_AT_ONCE = 8;
 
   private static final Schema SNAPSHOT_ID =
       new Schema(Types.NestedField.optional(1, "snapshot_id", Types.LongType.get()));
@@ -123,7 +124,7 @@ final class FileChange {
     Writing(NewSnapshot snapshot, int formatVersion, FileIO io) {
       this.snapshot = snapshot;
       this.formatVersion = formatVersion;
-      this.io = io;
+      this.io = WholeFileIO.of(io);
     }
 
     void copyAdded(ManifestFile manifest) {

@@ -1,6 +1,7 @@
 package dev.lakerail.guard.history;
 
 import dev.lakerail.common.Parallel;
+import dev.lakerail.guard.files.WholeFileIO;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.charset.StandardCharsets;
@@ -54,7 +55,7 @@ final class FileSelection {
   /** An empty selection. */
   FileSelection(TableMetadata table, FileIO io) {
     this.table = table;
-    this.io = io;
+    this.io = WholeFileIO.of(io);
   }
 
   /** All live files of the data manifests among the first, but for those among the second. */
