@@ -6,7 +6,6 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
-import java.util.TreeMap;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
@@ -45,7 +44,9 @@ final class History {
   Journal run() {
     try (scheduler) {
       for (int count = 2 + dice.below(4) / 3; clients.size() < count; ) {
-        clients.add(newClient(clients.size(), settings()));
+        Map<String, String> settings = ClientSettings.choose(theme, dice);
+        settings.putAll(commonSettings);
+        clients.add(newClient(clients.size(), settings));
       }
       stock.setScene();
       play();
@@ -84,7 +85,6 @@ final class History {
   private void stockStep() {
     if (!stock.unfinished.isEmpty() && (stock.unfinished.size() > 1 || dice.oneIn(2))) {
       stock.unfinished.remove(0).run();
-
     } else {
       stock.step();
     }
@@ -97,9 +97,11 @@ final class History {
   private void begin(Statement.Kind kind) {
     List<LakerailClient> idle =
         clients.stream()
-            .filter(client -> running.stream().noneMatch(run -> run.statement.client == client))
+            .filter(one -> running.stream().noneMatch(run -> run.statement.client == one))
             .collect(Collectors.toList());
-    Statement statement = lakerail.choose(kind, dice.pick(idle)).orElse(null);
+    LakerailClient client = theme == Theme.SPENT_SHARE ? idle.get(0) : dice.pick(idle);
+    Statement statement =
+        lakerail.backgroundWork(client).or(() -> lakerail.choose(kind, client)).orElse(null);
     if (statement != null) {
       double pauses = theme.isInTurn() ? 0 : dice.pick(List.of(0.0, 0.1, 0.2, 0.4));
       Mishap mishap =
@@ -132,33 +134,10 @@ final class History {
     if (theme == Theme.ABANDONED && model.markers.containsValue(false) && !dice.oneIn(4)) {
       stock.neglect();
     }
-
     if (statement.killed) {
       int seat = clients.indexOf(statement.client);
       clients.set(seat, newClient(seat, statement.client.settings));
     }
-  }
-
-  private Map<String, String> settings() {
-    Map<String, String> settings = new TreeMap<>(commonSettings);
-    int choice =
-        dice.below(
-            theme == Theme.TRASH || theme == Theme.SLOW_CLOCK ? 3 : theme == Theme.SWAPS ? 20 : 5);
-    if (choice == 0) {
-      settings.put(LakerailClient.GRACE, "1h");
-    } else if (choice == 1) {
-      settings.put("lakerail.purge.shared", "keep");
-    }
-    if (theme == Theme.LARGE_CATALOG) {
-      settings.put(LakerailClient.READS, "5");
-    }
-    if (theme == Theme.ABANDONED || dice.oneIn(4)) {
-      settings.put(LakerailClient.ABANDONED, "1d");
-    }
-    if (theme == Theme.VACUUM && dice.oneIn(2)) {
-      settings.put(LakerailClient.PLAIN_DROPS, "1h");
-    }
-    return settings;
   }
 
   /** Where there are two catalogs, the second client works in the second. */

@@ -12,24 +12,26 @@ import java.lang.reflect.Proxy;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Queue;
 import java.util.UUID;
+import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.function.Supplier;
 import java.util.stream.Collectors;
 import org.apache.iceberg.util.SerializableFunction;
 
 /** Lakerail without Spark: its guard over the real REST client and storage client. */
 final class LakerailClient {
-  static final String GRACE = "lakerail.purge.grace";
-  static final String ABANDONED = "lakerail.vacuum.abandoned";
-  static final String PLAIN_DROPS = "lakerail.vacuum.dropped";
-  static final String READS = "lakerail.guard.reads-per-minute";
 
   final Warehouse warehouse;
   final String identity;
   final Map<String, String> settings;
 
   final Time time;
+  final Service service;
   final Guard guard;
+
+  /** The work that its statements have left to run after them. */
+  final Queue<Runnable> background = new ConcurrentLinkedQueue<>();
 
   private final String name;
 
@@ -49,6 +51,7 @@ final class LakerailClient {
     this.settings = settings;
     Map<String, String> properties = new HashMap<>(seat.properties);
     properties.putAll(settings);
+    this.service = inOwnJvm(seat.connection.service());
     this.guard =
         new Guard(
             "lake",
@@ -57,7 +60,7 @@ final class LakerailClient {
                 seat.connection.catalog(),
                 seat.connection.warehouse(),
                 NamespaceMap.from(properties)),
-            inOwnJvm(seat.connection.service()),
+            service,
             new NoEngine(),
             time);
   }
@@ -70,7 +73,7 @@ final class LakerailClient {
   }
 
   boolean hasGrace() {
-    return settings.containsKey(GRACE);
+    return settings.containsKey(ClientSettings.GRACE);
   }
 
   /** The guards keep what a JVM shares under the service's key. */
@@ -93,7 +96,11 @@ final class LakerailClient {
     return name;
   }
 
-  private static final class NoEngine implements Engine {
+  private final class NoEngine implements Engine {
+    public void inBackground(Runnable work) {
+      background.add(work);
+    }
+
     @Override
     public String user() {
       return "test";

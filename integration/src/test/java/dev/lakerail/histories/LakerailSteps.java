@@ -30,6 +30,15 @@ final class LakerailSteps {
     this.clock = clock;
   }
 
+  /** Mostly the client's background work, if it has any. */
+  Optional<Statement> backgroundWork(LakerailClient client) {
+    if (client.background.isEmpty() || dice.oneIn(4)) {
+      return Optional.empty();
+    }
+    Runnable work = client.background.remove();
+    return Optional.of(statements.make(Kind.BACKGROUND_SWEEP, client, "", "", guard -> work.run()));
+  }
+
   /** Where the trash is empty and the statement needs a record, it gives way to a drop. */
   Optional<Statement> choose(Kind kind, LakerailClient client) {
     List<Holder> tables = client.own(model.tables());
@@ -98,6 +107,18 @@ final class LakerailSteps {
             table.name,
             "",
             guard -> guard.expireSnapshots(name, expiry -> expiry.expireOlderThan(Long.MAX_VALUE)));
+      case THIN:
+        return statements.make(
+            kind,
+            client,
+            table.name,
+            "",
+            guard ->
+                guard
+                    .commitHook()
+                    .afterWrite(name, List.of(), client.service.load(name).metadata()));
+      case REVERT:
+        return recoveries.revert(client, table);
       case RESTORE:
         return recoveries.restore(client, table);
       case RESTORE_FROM_STORAGE:
@@ -137,7 +158,7 @@ final class LakerailSteps {
             "",
             guard -> guard.vacuumCatalog(namespace, null, Set.of(), expired -> {}));
     statement.keepsRecentStates = true;
-    statement.takesPlainDrops = client.settings.containsKey(LakerailClient.PLAIN_DROPS);
+    statement.takesPlainDrops = client.settings.containsKey(ClientSettings.PLAIN_DROPS);
     return statement;
   }
 

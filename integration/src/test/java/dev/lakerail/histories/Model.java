@@ -21,6 +21,7 @@ import java.util.TreeMap;
 import java.util.function.Predicate;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
+import org.apache.iceberg.Snapshot;
 import org.apache.iceberg.TableMetadata;
 import org.apache.iceberg.TableMetadataParser;
 
@@ -222,6 +223,14 @@ final class Model {
           metadata.snapshots().forEach(manifests::learn);
           return metadata;
         });
+  }
+
+  /** Also one that has expired. */
+  Snapshot snapshot(long id) {
+    return parsed.values().stream()
+        .flatMap(state -> Stream.ofNullable(state.snapshot(id)))
+        .findAny()
+        .orElseThrow();
   }
 
   List<Holder> matching(Predicate<Holder> test) {

@@ -18,6 +18,8 @@ enum Move {
   WRITE(3),
   /** A write that seems five days old, so that its files are old enough to be orphans. */
   WRITE_DAYS_AGO(0),
+  /** A batch of one of two streaming sinks. */
+  STREAM(0),
   DELETE_ROWS(1),
   REPLACE(1),
   /** Adds files of any table's snapshot. */

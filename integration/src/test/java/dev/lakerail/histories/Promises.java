@@ -81,14 +81,14 @@ final class Promises {
       }
     } else if (file.endsWith(".avro")) {
       require(
-          statement.is(Kind.RESTORE, Kind.SKIP_MISSING) || statement.erases(),
+          statement.is(Kind.RESTORE, Kind.REVERT, Kind.SKIP_MISSING) || statement.expires(),
           statement + " wrote " + file);
       statement.written.add(file);
       model.young.put(file, model.tick);
     } else {
       require(
           statement.is(Kind.VACUUM_CATALOG)
-              && statement.client.settings.containsKey(LakerailClient.ABANDONED),
+              && statement.client.settings.containsKey(ClientSettings.ABANDONED),
           statement + " wrote " + file);
       model.markers.put(file, false);
     }
@@ -219,6 +219,9 @@ final class Promises {
           // No commit can assert that files are there, so it has to look again afterwards.
           holder.forgiven.addAll(lacking(holder));
         }
+      } else if (actor.is(Kind.REVERT)) {
+        restore.keptTheHistory(actor, holder, base);
+        restore.reverted(actor, holder, base);
       } else if (actor.is(Kind.SKIP_MISSING)) {
         restore.keptTheHistory(actor, holder, base);
         recovery.leftOut(actor, holder, base);

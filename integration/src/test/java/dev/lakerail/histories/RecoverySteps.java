@@ -7,6 +7,7 @@ import java.util.Set;
 import org.apache.iceberg.Snapshot;
 import org.apache.iceberg.TableMetadata;
 import org.apache.iceberg.catalog.TableIdentifier;
+import org.apache.iceberg.util.SnapshotUtil;
 
 /** Chooses the subjects and options of RESTORE, and of the statements that search storage. */
 final class RecoverySteps {
@@ -52,6 +53,22 @@ final class RecoverySteps {
                 ? guard -> guard.restoreExpired(name, past.point(), false)
                 : guard -> guard.restore(name, past.point(), false));
     statement.restores = past;
+    return statement;
+  }
+
+  /** One of the commits that led to the present state. A table with none gets a RESTORE. */
+  Statement revert(LakerailClient client, Holder table) {
+    TableMetadata metadata = table.metadata();
+    if (metadata.currentSnapshot() == null) {
+      return restore(client, table);
+    }
+    long id =
+        dice.oftenFirst(SnapshotUtil.ancestorIds(metadata.currentSnapshot(), metadata::snapshot));
+    TableIdentifier name = TableIdentifier.parse(table.name);
+    Statement statement =
+        statements.make(
+            Kind.REVERT, client, table.name, id, guard -> guard.revert(name, id, false));
+    statement.reverts = metadata.snapshot(id);
     return statement;
   }
 

@@ -16,6 +16,7 @@ import org.apache.iceberg.TableProperties;
 import org.apache.iceberg.mapping.MappedField;
 import org.apache.iceberg.mapping.NameMappingParser;
 import org.apache.iceberg.relocated.com.google.common.collect.Maps;
+import org.apache.iceberg.relocated.com.google.common.collect.Sets;
 import org.apache.iceberg.types.TypeUtil;
 import org.apache.iceberg.types.Types.NestedField;
 import org.apache.iceberg.util.SnapshotUtil;
@@ -67,10 +68,31 @@ final class RestorePromises {
             : statement.restores.fromStorage ? "states restored from storage" : "states restored");
   }
 
+  /** A REVERT takes away the files that one commit added, and puts back those that it removed. */
+  void reverted(Statement statement, Holder table, TableMetadata base) {
+    Snapshot commit = statement.reverts;
+    Snapshot parent = commit.parentId() == null ? null : model.snapshot(commit.parentId());
+    Set<String> before = model.manifests.rowFiles(parent);
+    Set<String> after = model.manifests.rowFiles(commit);
+    Set<String> expected = model.manifests.rowFiles(base.currentSnapshot());
+    expected.removeAll(Sets.difference(after, before));
+    expected.addAll(Sets.difference(before, after));
+    Snapshot head = table.metadata().currentSnapshot();
+    Set<String> given = model.manifests.rowFiles(head);
+    require(
+        given.equals(expected), statement + " gave " + given + ", and the model has " + expected);
+    require(isMadeOn(base.currentSnapshot(), head), statement + " moved main");
+    RecoveryPromises.isReadable(model, statement, table.metadata());
+    journal.count("commits reverted");
+  }
+
   /** One that commits nothing says that the table is in that state already. */
   void succeeded(Statement statement) {
     if (statement.last(Call.COMMIT_TABLE, statement.subject) < 0) {
-      TableMetadata seen = model.loadedBy(statement, statement.subject).orElseThrow();
+      // It may have loaded the table again after that, to see that the files are still there.
+      long loaded = statement.first(Call.LOAD_TABLE, statement.subject);
+      TableMetadata seen =
+          model.tableAt(statement.subject, loaded).orElseThrow().metadataAt(loaded);
       isTheStateAskedFor(statement, seen, seen);
     } else if (statement.restores.fromStorage) {
       long committed = statement.last(Call.COMMIT_TABLE, statement.subject);
@@ -110,6 +132,14 @@ final class RestorePromises {
     RecoveryPromises.isReadable(model, statement, result);
     letsReadersGoOn(statement, seen, rows, result.currentSnapshot());
 
+    if (!asked.schemaOnly && !Objects.equals(result.currentSnapshot(), seen.currentSnapshot())) {
+      tookTheSinksBack(
+          statement,
+          Sinks.positions(then, rows),
+          Sinks.positions(result, result.currentSnapshot()),
+          rows);
+    }
+
     Schema old = asked.millis == null ? then.schemasById().get(past.schemaId()) : then.schema();
     hasTheColumns(statement, old, seen.schema(), result.schema());
     findsImportedColumns(statement, old, result);
@@ -131,9 +161,27 @@ final class RestorePromises {
       return;
     }
     require(
-        Objects.equals(now.parentId(), head.snapshotId()) && now.operation().equals("overwrite"),
+        isMadeOn(head, now) && now.operation().equals("overwrite"),
         statement + " did not add an overwrite to the present state");
     journal.count("forward commits");
+  }
+
+  /** A position that an expiry has hidden may be lost, but none may be later than the rows. */
+  private void tookTheSinksBack(
+      Statement statement, Map<String, String> known, Map<String, String> given, Snapshot rows) {
+    Map<String, String> truth = Sinks.positions(model::snapshot, rows);
+    require(
+        given.keySet().containsAll(known.keySet())
+            && truth.entrySet().containsAll(given.entrySet()),
+        statement + " left the sinks at " + given + ", and the rows are those of " + truth);
+  }
+
+  /** Empty snapshots may lie between the two, one for each further sink that goes back. */
+  private boolean isMadeOn(Snapshot head, Snapshot next) {
+    Snapshot parent = next.parentId() == null ? null : model.snapshot(next.parentId());
+    return parent != null
+        && (parent.equals(head)
+            || (parent.operation().equals("replace") && isMadeOn(head, parent)));
   }
 
   private boolean hasDeleteFiles(Snapshot snapshot) {

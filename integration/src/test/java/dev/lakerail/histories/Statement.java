@@ -8,6 +8,7 @@ import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
 import java.util.function.Consumer;
+import org.apache.iceberg.Snapshot;
 
 /** One statement of a Lakerail client: what it was asked, and what it has done so far. */
 final class Statement {
@@ -18,11 +19,16 @@ final class Statement {
     REGISTER,
     PURGE_DROPPED,
     SWEEP,
+    /** The sweep that a driver runs by itself, for purges that its read share made it defer. */
+    BACKGROUND_SWEEP,
     EXPIRE,
     REMOVE_ORPHANS,
     VACUUM_TABLE,
     VACUUM_CATALOG,
+    /** What a writer does after its commit, to keep the metadata small. */
+    THIN,
     RESTORE,
+    REVERT,
     RESTORE_FROM_STORAGE,
     SKIP_MISSING,
     PURGE_FROM_STORAGE,
@@ -65,6 +71,9 @@ final class Statement {
 
   /** Null unless it is a RESTORE. */
   PastState restores;
+
+  /** The commit that a REVERT undoes. */
+  Snapshot reverts;
 
   /** What else must hold once it has succeeded. */
   Consumer<Statement> onSuccess = unused -> {};
@@ -110,7 +119,16 @@ final class Statement {
   }
 
   boolean sweeps() {
-    return is(Kind.PURGE_DROPPED, Kind.PURGE_FROM_STORAGE, Kind.SWEEP, Kind.VACUUM_CATALOG);
+    return is(
+        Kind.PURGE_DROPPED,
+        Kind.PURGE_FROM_STORAGE,
+        Kind.SWEEP,
+        Kind.BACKGROUND_SWEEP,
+        Kind.VACUUM_CATALOG);
+  }
+
+  boolean expires() {
+    return vacuums() || is(Kind.EXPIRE, Kind.THIN);
   }
 
   boolean vacuums() {
@@ -137,6 +155,14 @@ final class Statement {
         .mapToLong(request -> request.tick)
         .max()
         .orElse(-1);
+  }
+
+  long first(Call call, String about) {
+    return served.stream()
+        .filter(request -> request.call == call && request.subject.equals(about))
+        .findFirst()
+        .orElseThrow()
+        .tick;
   }
 
   long lastListing() {

@@ -58,6 +58,9 @@ final class StockCommits {
       case WRITE_DAYS_AGO:
         writeDaysAgo(table);
         break;
+      case STREAM:
+        stream(table);
+        break;
       case DELETE_ROWS:
         write(move, table, "main", Operation.DELETE);
         break;
@@ -121,6 +124,14 @@ final class StockCommits {
   private void write(Move move, Holder table, String branch, Operation operation) {
     journal.note(move, table.name + " " + operation);
     Write write = stock.prepare(table.metadata(), branch, operation, List.of());
+    later.accept("commits to " + table.name, () -> stock.commit(table.name, write));
+  }
+
+  private void stream(Holder table) {
+    String query = dice.oneIn(4) ? "rare" : "busy";
+    journal.note(Move.STREAM, table.name + " " + query);
+    Write write = stock.prepare(table.metadata(), "main", Operation.APPEND, List.of());
+    write.summary.putAll(Sinks.summaryOfBatch(query, stock.next(query)));
     later.accept("commits to " + table.name, () -> stock.commit(table.name, write));
   }
 

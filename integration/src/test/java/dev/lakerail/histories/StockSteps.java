@@ -41,16 +41,13 @@ final class StockSteps {
   /** Makes tables that are a month old, with snapshots to expire and often with shared files. */
   void setScene() {
     int days = 30;
-    int tables = theme == Theme.LARGE_CATALOG ? 3 : 2 + dice.below(4) / 3;
+    int tables =
+        theme == Theme.LARGE_CATALOG || theme == Theme.SPENT_SHARE ? 3 : 2 + dice.below(4) / 3;
     stock.usesHadoopNames =
         (theme == Theme.SECOND_CATALOG || theme == Theme.LOST_TABLES) && dice.oneIn(2);
     for (int i = 0; i < tables; i++) {
       stock.age = Duration.ofDays(days--);
-      create(
-          i > 0
-              && theme != Theme.SLOW_PURGES
-              && theme != Theme.SWAPS
-              && (theme == Theme.OUTAGE || dice.oneIn(2)));
+      create(i > 0 && !theme.startsUnshared() && (theme == Theme.OUTAGE || dice.oneIn(2)));
       finishAll();
       List<Move> moves = new ArrayList<>(dice.oneIn(3) ? List.of() : List.of(Move.WRITE));
       if (theme == Theme.LATE_COMMITS || dice.oneIn(4)) {
@@ -86,9 +83,13 @@ final class StockSteps {
         break;
       case RESTORES:
       case SCHEMAS:
+      case REVERTS:
       case ERASURE:
       case RETENTION:
         makeFavouredMoves(table);
+        break;
+      case STREAMS:
+        makeFavouredMoves(makeFavouredMoves(makeFavouredMoves(table)));
         break;
       case REPAIRS:
         accidents.harmAnyFile(table);

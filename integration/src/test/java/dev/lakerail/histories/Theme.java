@@ -9,8 +9,10 @@ import static dev.lakerail.histories.Statement.Kind.REGISTER;
 import static dev.lakerail.histories.Statement.Kind.REMOVE_ORPHANS;
 import static dev.lakerail.histories.Statement.Kind.RESTORE;
 import static dev.lakerail.histories.Statement.Kind.RESTORE_FROM_STORAGE;
+import static dev.lakerail.histories.Statement.Kind.REVERT;
 import static dev.lakerail.histories.Statement.Kind.SKIP_MISSING;
 import static dev.lakerail.histories.Statement.Kind.SWEEP;
+import static dev.lakerail.histories.Statement.Kind.THIN;
 import static dev.lakerail.histories.Statement.Kind.UNDROP;
 import static dev.lakerail.histories.Statement.Kind.UNDROP_FROM_STORAGE;
 import static dev.lakerail.histories.Statement.Kind.VACUUM_CATALOG;
@@ -50,6 +52,8 @@ enum Theme {
       Move.BRANCH),
   /** The same, but for purges of tables that share no file at first. */
   SLOW_PURGES(2, List.of(PURGE), Move.BORROW),
+  /** One client's read share allows one check a minute, so it finishes its purges later. */
+  SPENT_SHARE(4, List.of(PURGE, PURGE, PURGE, UNDROP), Move.BORROW, Move.CREATE),
   /** A table is dropped first, and then one client brings it back while another sweeps. */
   RESCUES(4, List.of(SWEEP, SWEEP, PURGE_DROPPED, REGISTER, REGISTER, UNDROP_FROM_STORAGE)),
   /** Two catalogs register each other's tables, and both write them. */
@@ -111,6 +115,23 @@ enum Theme {
       Move.WRITE_TO_BRANCH,
       Move.ADD_COLUMN,
       Move.EXPIRE),
+  /** One commit is undone, while an expiry may free the files that come back. */
+  REVERTS(
+      2,
+      List.of(REVERT, REVERT, REVERT, EXPIRE, VACUUM_TABLE),
+      Move.WRITE,
+      Move.STREAM,
+      Move.BORROW),
+  /** Streams have filled a table's metadata, and must find their positions after any expiry. */
+  STREAMS(
+      2,
+      List.of(THIN, THIN, EXPIRE, VACUUM_TABLE, RESTORE),
+      Move.STREAM,
+      Move.STREAM,
+      Move.STREAM,
+      Move.STREAM,
+      Move.WRITE,
+      Move.TAG),
   /** The table's columns have changed, and it may have imported files. */
   SCHEMAS(
       2,
@@ -160,6 +181,10 @@ enum Theme {
     this.length = length;
     this.kinds = kinds;
     this.favoured = List.of(favoured);
+  }
+
+  boolean startsUnshared() {
+    return this == SLOW_PURGES || this == SPENT_SHARE || this == SWAPS;
   }
 
   boolean isInTurn() {

@@ -20,8 +20,9 @@ import org.apache.iceberg.relocated.com.google.common.collect.Maps;
 
 /** What VACUUM and the two maintenance procedures promise beyond safe drops. */
 final class VacuumPromises {
-  /** Where VACUUM notes the times that its expiry cuts off the snapshot log. */
-  private static final String NOTED_TIMES = "lakerail.superseded-at";
+  /** Where an expiry notes times that the snapshot log no longer shows. */
+  private static final Set<String> NOTED_TIMES =
+      Set.of("lakerail.superseded-at", "lakerail.thinned-at");
 
   /** Names the last metadata file with a ref that an expiry has removed unseen. */
   private static final String LOST_REFS = "lakerail.lost-refs";
@@ -111,7 +112,7 @@ final class VacuumPromises {
                         || !(other.equals(file) || Model.STORAGE.exists(other)),
                     statement + " cleared " + folder + ", where " + other + " is young"));
         journal.count("abandoned files deleted");
-        return statement.client.settings.containsKey(LakerailClient.ABANDONED)
+        return statement.client.settings.containsKey(ClientSettings.ABANDONED)
             && !wasYoungWhenListed(statement, file)
             && model.protectedAt.getOrDefault(namespaceOf(folder), Holder.NEVER) > statement.start
             && model
@@ -134,7 +135,7 @@ final class VacuumPromises {
   /** An expiry loses no commit, and no state that is within the retention. */
   void committed(Statement statement, Holder table, TableMetadata base) {
     require(cleans(statement, table), statement + " committed to " + table);
-    journal.count("expiries committed");
+    journal.count(statement.is(Kind.THIN) ? "thinnings committed" : "expiries committed");
     TableMetadata next = table.metadata();
     TableMetadata seen = model.loadedBy(statement, table.name).orElse(base);
     require(
@@ -142,16 +143,10 @@ final class VacuumPromises {
             && userProperties(base).equals(userProperties(next)),
         "commit lost by " + table + ": its schema or properties changed");
     for (Map.Entry<String, SnapshotRef> ref : base.refs().entrySet()) {
-      if (statement.erases() && ref.getKey().equals("main") && next.currentSnapshot() != null) {
-        // It rewrites the manifests that hold the column bounds of removed files.
-        require(
-            model
-                .manifests
-                .rowFiles(base.currentSnapshot())
-                .equals(model.manifests.rowFiles(next.currentSnapshot())),
-            "commit lost by " + table + ": " + statement + " changed its rows");
-      } else if (!ref.getValue().equals(next.ref(ref.getKey()))) {
+      if (next.ref(ref.getKey()) == null) {
         removedRef(statement, table, seen, ref.getKey());
+      } else {
+        keptRef(statement, table, base, ref.getKey());
       }
     }
     for (Holder copy :
@@ -176,13 +171,36 @@ final class VacuumPromises {
     }
   }
 
+  /** A branch may get a snapshot that carries a sink's position, or has rewritten manifests. */
+  private void keptRef(Statement statement, Holder table, TableMetadata base, String name) {
+    TableMetadata next = table.metadata();
+    Snapshot before = base.snapshot(base.ref(name).snapshotId());
+    Snapshot after = next.snapshot(next.ref(name).snapshotId());
+    require(
+        base.ref(name).isTag()
+            ? before.equals(after)
+            : model.manifests.rowFiles(before).equals(model.manifests.rowFiles(after)),
+        "commit lost by " + table + ": " + statement + " changed the rows of " + name);
+    boolean wasSeen = model.loadedBy(statement, table.name).map(seen -> seen.ref(name)).isPresent();
+    require(
+        base.ref(name).isTag()
+            || !wasSeen
+            || Sinks.positions(base, before).equals(Sinks.positions(next, after)),
+        statement + " lost the position of a sink on " + name + " of " + table);
+    if (!before.equals(after)) {
+      journal.count("snapshots added by an expiry");
+    }
+  }
+
   private void removedRef(Statement statement, Holder table, TableMetadata seen, String name) {
     TableMetadata base = table.metadataAt(model.tick - 1);
     long id = base.ref(name).snapshotId();
     if (seen.ref(name) == null) {
       statement.mustKeep.addAll(model.manifests.needed(base.snapshot(id)));
+      // A thinning only logs its failures, since the write that it follows has succeeded.
       statement.onSuccess =
-          unused -> require(false, statement + " succeeded, though it removed " + name);
+          unused ->
+              require(statement.is(Kind.THIN), statement + " succeeded, though it removed " + name);
       journal.countOnce(Window.REF_MADE);
       return;
     }
@@ -203,7 +221,7 @@ final class VacuumPromises {
 
   private static Map<String, String> userProperties(TableMetadata table) {
     return Maps.filterKeys(
-        table.properties(), key -> !List.of(NOTED_TIMES, LOST_REFS).contains(key));
+        table.properties(), key -> !NOTED_TIMES.contains(key) && !key.equals(LOST_REFS));
   }
 
   /**
@@ -255,6 +273,9 @@ final class VacuumPromises {
             !Model.folderOf(file).equals(table.folder())
                 || !(file.endsWith(".parquet") || file.endsWith(".avro")));
     holding.removeAll(model.manifests.needed(metadata.currentSnapshot()));
+    metadata.snapshots().stream()
+        .filter(snapshot -> carriesAPosition(metadata, snapshot))
+        .forEach(snapshot -> holding.remove(snapshot.manifestListLocation()));
     Optional.ofNullable(metadata.ref(RestorePromises.MARKER_TAG))
         .ifPresent(
             tag -> holding.remove(metadata.snapshot(tag.snapshotId()).manifestListLocation()));
@@ -287,6 +308,7 @@ final class VacuumPromises {
       long id = snapshot.snapshotId();
       require(
           metadata.refs().values().stream().anyMatch(ref -> ref.snapshotId() == id)
+              || carriesAPosition(metadata, snapshot)
               || (statement.keepsRecentStates && hasHadRecentWrites(table)),
           statement + " left snapshot " + id + " of " + table);
     }
@@ -310,6 +332,18 @@ final class VacuumPromises {
     long week = Model.commitTime() - Duration.ofDays(7).toMillis();
     return !model.recentlyCurrent(metadata).isEmpty()
         || metadata.snapshots().stream().anyMatch(snapshot -> snapshot.timestampMillis() > week);
+  }
+
+  /**
+   * An expiry adds such a snapshot for a sink, on top of the branch's head, which then stays too.
+   */
+  private boolean carriesAPosition(TableMetadata table, Snapshot snapshot) {
+    return table.refs().values().stream()
+        .map(ref -> table.snapshot(ref.snapshotId()))
+        .anyMatch(
+            head ->
+                !Sinks.positions(table, head).isEmpty()
+                    && model.manifests.of(head).equals(model.manifests.of(snapshot)));
   }
 
   private void isNotDue(Statement statement, Holder holder) {

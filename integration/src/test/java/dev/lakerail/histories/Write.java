@@ -5,7 +5,10 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
+import java.util.Map;
 import java.util.Objects;
+import java.util.TreeMap;
+import java.util.stream.Collectors;
 import org.apache.iceberg.ManifestContent;
 import org.apache.iceberg.Snapshot;
 import org.apache.iceberg.SnapshotParser;
@@ -28,6 +31,9 @@ final class Write {
 
   /** That file, its manifest and its manifest list. */
   final List<String> files;
+
+  /** What the writer adds to the summary. */
+  final Map<String, String> summary = new TreeMap<>();
 
   private final String branch;
   private final Operation operation;
@@ -105,7 +111,7 @@ final class Write {
     String json =
         String.format(
             "{'snapshot-id':%d,%s'sequence-number':%d,'timestamp-ms':%d,'schema-id':%d,"
-                + "'manifest-list':'%s','summary':{'operation':'%s','total-data-files':'%d',"
+                + "'manifest-list':'%s','summary':{%s'operation':'%s','total-data-files':'%d',"
                 + "'total-records':'%d','total-delete-files':'%d'}}",
             id,
             parent() == null ? "" : "'parent-snapshot-id':" + parent().snapshotId() + ",",
@@ -113,6 +119,9 @@ final class Write {
             Math.max(earliest, Model.commitTime() - age.toMillis()),
             table.currentSchemaId(),
             list,
+            summary.entrySet().stream()
+                .map(entry -> "'" + entry.getKey() + "':'" + entry.getValue() + "',")
+                .collect(Collectors.joining()),
             operation.name().toLowerCase(Locale.ROOT),
             dataFiles,
             dataFiles,
