@@ -52,6 +52,12 @@ public final class SinkPositions {
         && !DataOperations.REPLACE.equals(snapshot.operation());
   }
 
+  /** When a sink reached the position in a snapshot, which may have been carried there later. */
+  public static long committedAt(Snapshot snapshot) {
+    String carried = snapshot.summary() == null ? null : snapshot.summary().get(COMMITTED_AT);
+    return NumberUtils.toLong(carried, snapshot.timestampMillis());
+  }
+
   public SinkPositions(Iterable<Snapshot> newestFirst) {
     for (Snapshot snapshot : newestFirst) {
       Map<String, String> summary = Objects.requireNonNullElse(snapshot.summary(), Map.of());
@@ -61,7 +67,7 @@ public final class SinkPositions {
           .filter(key -> key.startsWith(KAFKA_OFFSETS))
           .forEach(key -> add(summary, key, "{}"));
       if (committedAt.size() < bySink.size()) {
-        long time = NumberUtils.toLong(summary.get(COMMITTED_AT), snapshot.timestampMillis());
+        long time = committedAt(snapshot);
         bySink.keySet().forEach(sink -> committedAt.putIfAbsent(sink, time));
       }
     }

@@ -240,13 +240,16 @@ final class RestorePlanner {
   }
 
   private List<Map<String, String>> sinkSteps(@Nullable Snapshot parent) {
-    // A position that was carried past an expiry serves where the target's own line has none.
+    // A position that was carried past an expiry serves where the target's own line has none,
+    // unless the sink reached it after the target.
     Iterable<Snapshot> carriers =
         Iterables.filter(
             ancestors(head, base),
             snapshot ->
                 DataOperations.REPLACE.equals(snapshot.operation())
-                    && Summaries.mayBeState(snapshot));
+                    && Summaries.mayBeState(snapshot)
+                    && target != null
+                    && SinkPositions.committedAt(snapshot) <= target.timestampMillis());
     return new SinkPositions(ancestors(parent, base))
         .stepsTo(new SinkPositions(Iterables.concat(ancestors(target, past.metadata), carriers)));
   }

@@ -197,6 +197,23 @@ class RestoreRowsTest {
     assertThat(orders.restore(good).change).isEqualTo("nothing");
   }
 
+  @Test
+  void positionThatAnExpiryCarriedForwardGoesBackIfItIsLaterThanTheRows() {
+    long good = orders.append("a");
+    table.manageSnapshots().createTag("good", good).commit();
+    orders.summary = spark("q", 4);
+    orders.append("b");
+    orders.summary = Map.of();
+    orders.append("c");
+    orders.lake.guard.expireSnapshots(
+        FakeLake.id(table.name()), expiry -> expiry.expireOlderThan(Long.MAX_VALUE));
+    assertThat(newest("spark.sql.streaming.queryId", "q")).containsAllEntriesOf(spark("q", 4));
+
+    orders.restore(good);
+
+    assertThat(newest("spark.sql.streaming.queryId", "q")).containsAllEntriesOf(spark("q", -1));
+  }
+
   private static Map<String, String> spark(String query, int epoch) {
     return Map.of("spark.sql.streaming.queryId", query, "spark.sql.streaming.epochId", "" + epoch);
   }
