@@ -205,7 +205,8 @@ final class Scheduler implements AutoCloseable {
     SplittableRandom dice = new SplittableRandom(run.seed + 31L * key.hashCode() + occurrence);
     // Storage reads are many, and few of them are interesting places to stop.
     double weight = request.service() == Service.CATALOG || request.call().writes() ? 1 : 0.25;
-    if (dice.nextDouble() < run.pauses * weight * (request.call().writes() ? 1.5 : 1)) {
+    if (dice.nextDouble() < run.pauses * weight * (request.call().writes() ? 1.5 : 1)
+        && !mayHoldIcebergsWorkers(run.statement, request)) {
       run.parkedAt = subject(request);
       stopped.release();
       acquire(run.resumed);
@@ -231,6 +232,13 @@ final class Scheduler implements AutoCloseable {
     if (request.is(Call.COMMIT_TABLE)) {
       model.table(subject(request)).map(Holder::metadata).ifPresent(Model::awaitMillisecondAfter);
     }
+  }
+
+  /** An erasure plans with Iceberg, whose few worker threads all clients in this JVM share. */
+  private static boolean mayHoldIcebergsWorkers(Statement statement, Request request) {
+    return statement.erases()
+        && !request.is(Call.DELETE_OBJECT)
+        && subject(request).endsWith(".avro");
   }
 
   private boolean isUnreadable(Request request) {
