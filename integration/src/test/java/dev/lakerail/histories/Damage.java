@@ -52,6 +52,9 @@ final class Damage {
 
   /** Whether a reader that began at this tick may have found no entry that names the file. */
   boolean hides(String file, TableMetadata table, long from) {
+    if (!Model.STORAGE.exists(table.metadataFileLocation())) {
+      return true;
+    }
     for (Snapshot snapshot : table.snapshots()) {
       String list = snapshot.manifestListLocation();
       if (list.equals(file)) {
@@ -68,6 +71,9 @@ final class Damage {
   }
 
   private <T> List<T> readable(String file, List<T> entries, long from) {
+    if (!Model.STORAGE.exists(file)) {
+      return List.of();
+    }
     Harm harm = harms.get(file);
     return harm == null || harm.until < from
         ? entries

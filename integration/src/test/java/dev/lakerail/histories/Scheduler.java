@@ -211,6 +211,15 @@ final class Scheduler implements AutoCloseable {
       stopped.release();
       acquire(run.resumed);
     }
+    chooseFault(run, request, key, dice, weight);
+    run.objectExisted = writesObject(request) && Model.STORAGE.exists(request.object());
+    if (request.is(Call.COMMIT_TABLE)) {
+      model.table(subject(request)).map(Holder::metadata).ifPresent(Model::awaitMillisecondAfter);
+    }
+  }
+
+  private void chooseFault(
+      Run run, Request request, String key, SplittableRandom dice, double weight) {
     if (run.statement.killed) {
       run.now = Mishap.KILLED;
     } else if (isUnreadable(request)) {
@@ -227,10 +236,6 @@ final class Scheduler implements AutoCloseable {
       }
       journal.count("faults: " + run.mishap);
       journal.note("    " + run.statement.client + " " + key + ": " + run.mishap);
-    }
-    run.objectExisted = writesObject(request) && Model.STORAGE.exists(request.object());
-    if (request.is(Call.COMMIT_TABLE)) {
-      model.table(subject(request)).map(Holder::metadata).ifPresent(Model::awaitMillisecondAfter);
     }
   }
 

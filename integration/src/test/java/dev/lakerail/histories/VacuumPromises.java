@@ -241,26 +241,29 @@ final class VacuumPromises {
           statement + " succeeded without its " + refused.call + " " + refused.subject);
     }
     if (statement.alone && statement.struck.isEmpty()) {
-      journal.count("vacuums seen to finish");
-      if (statement.erases() && statement.succeeded()) {
-        model.table(statement.subject).ifPresent(table -> toldWhatIsNotErased(statement, table));
-      }
-      model.tables().stream()
+      leftNothingToDo(statement);
+    }
+  }
+
+  private void leftNothingToDo(Statement statement) {
+    journal.count("vacuums seen to finish");
+    if (statement.erases() && statement.succeeded()) {
+      model.table(statement.subject).ifPresent(table -> toldWhatIsNotErased(statement, table));
+    }
+    model.tables().stream()
+        .filter(
+            table ->
+                cleans(statement, table)
+                    && table.forgiven.isEmpty()
+                    && !table.metadata().properties().containsKey(LOST_REFS)
+                    && !ground.isShared(table.folder()))
+        .forEach(table -> isClean(statement, table));
+    if (statement.is(Kind.VACUUM_CATALOG)) {
+      model.trash().stream()
           .filter(
-              table ->
-                  cleans(statement, table)
-                      && table.forgiven.isEmpty()
-                      && !table.metadata().properties().containsKey(LOST_REFS)
-                      && !ground.isShared(table.folder()))
-          .forEach(table -> isClean(statement, table));
-      if (statement.is(Kind.VACUUM_CATALOG)) {
-        model.trash().stream()
-            .filter(
-                record ->
-                    statement.client.warehouse.has(record.name)
-                        && !ground.isShared(record.folder()))
-            .forEach(record -> isNotDue(statement, record));
-      }
+              record ->
+                  statement.client.warehouse.has(record.name) && !ground.isShared(record.folder()))
+          .forEach(record -> isNotDue(statement, record));
     }
   }
 
