@@ -19,6 +19,7 @@ import dev.lakerail.guard.rules.Claim;
 import dev.lakerail.guard.rules.FileRow;
 import dev.lakerail.guard.rules.Plan;
 import dev.lakerail.guard.rules.Policy;
+import dev.lakerail.guard.rules.Protection;
 import dev.lakerail.guard.rules.Scope;
 import dev.lakerail.guard.rules.SweepFacts;
 import dev.lakerail.guard.rules.SweepRules;
@@ -159,6 +160,12 @@ public final class SweepEntry {
     List<Claim> claims = new ArrayList<>(check.claims);
     claims.removeIf(claim -> claim.recordId != null && going.contains(claim.recordId));
     checked = checked.checkedBy(check.withClaims(claims));
+    // A slow sweep lists the catalog again after it has confirmed its records.
+    Optional.ofNullable(checkedAgainst)
+        .map(scan -> scan.namespaces.get(record.namespace()))
+        .filter(
+            state -> Protection.ofNamespace(state.name, state.name, state.properties).isPresent())
+        .ifPresent(state -> table = table.withNamespace(state.properties));
     verdict = SweepRules.decide(facts(), checked, policy, context.time.now());
   }
 

@@ -233,6 +233,18 @@ class SweepStepsTest {
   }
 
   @Test
+  void protectionThatASlowSweepFindsAtItsLastListingCountsToo() {
+    lake.calls.after("update s (2)", () -> lake.clock.sleep(Duration.ofMinutes(2)));
+    lake.calls.before("list o (3)", () -> lake.properties("s").put("lakerail.protected", "true"));
+
+    assertThatThrownBy(() -> lake.guard.purgeDropped(record.table(), null, Set.of()))
+        .hasMessageContaining("LAKERAIL_PROTECTED");
+
+    assertThat(lake.calls.named("delete ")).isEmpty();
+    assertThat(lake.trash()).containsExactly("s.t dropped");
+  }
+
+  @Test
   void takesAPurgeWhenItsGraceIsOverAndAPlainDropOnlyWhenAsked() {
     lake.settings.put("lakerail.purge.grace", "7d");
     lake.purge("o.other");
