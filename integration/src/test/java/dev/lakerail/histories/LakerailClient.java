@@ -97,6 +97,7 @@ final class LakerailClient {
   }
 
   private final class NoEngine implements Engine {
+    @Override
     public void inBackground(Runnable work) {
       background.add(work);
     }

@@ -3,6 +3,7 @@ package dev.lakerail.common;
 import java.io.Serializable;
 import java.util.List;
 import java.util.Optional;
+import java.util.concurrent.Executors;
 import java.util.function.Supplier;
 import org.apache.iceberg.util.SerializableFunction;
 
@@ -17,6 +18,11 @@ public interface Engine {
 
   /** Does work on this thread, and interrupts it if the engine's users cancel it. */
   <T> T cancellable(String activity, Supplier<T> work);
+
+  /** Starts work that goes on after its statement has ended, for as long as the JVM does. */
+  default void inBackground(Runnable work) {
+    var unused = Parallel.start(Executors.callable(work));
+  }
 
   boolean hasExecutors();
 

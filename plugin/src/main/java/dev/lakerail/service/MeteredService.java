@@ -1,8 +1,11 @@
 package dev.lakerail.service;
 
 import dev.lakerail.common.JvmCaches;
+import dev.lakerail.common.Text;
 import dev.lakerail.common.Time;
 import dev.lakerail.config.Warehouse;
+import java.time.Duration;
+import java.time.Instant;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
@@ -14,11 +17,20 @@ import org.apache.iceberg.catalog.TableIdentifier;
 import org.apache.iceberg.io.FileIO;
 import org.apache.iceberg.shaded.com.github.benmanes.caffeine.cache.Cache;
 import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
-/** The service, with its reads kept to {@code lakerail.guard.reads-per-minute}. */
+/**
+ * The service, with its reads kept to {@code lakerail.guard.reads-per-minute}. For one statement.
+ */
 public final class MeteredService implements Service {
   /** Namespace listings draw on a quota that is an eighth the size of the one for reads. */
   public static final int NAMESPACE_LISTING_COST = 8;
+
+  private static final Logger LOG = LoggerFactory.getLogger(MeteredService.class);
+
+  /** A statement says so if it waits for longer, and a PURGE defers instead. */
+  private static final Duration SHORT_WAIT = Duration.ofSeconds(5);
 
   /** All sessions of a JVM that reach one catalog as one identity have one share. */
   private static final Cache<String, ReadRateLimiter> LIMITERS = JvmCaches.whileUsed(10_000);
@@ -27,8 +39,16 @@ public final class MeteredService implements Service {
   private final ReadRateLimiter limiter;
   private final int perMinute;
   private final Time time;
+  private final boolean patient;
+  private @Nullable Instant waitingSince;
+  private boolean waitedTooLong;
 
   public MeteredService(Service service, int perMinute, Time time) {
+    this(service, perMinute, time, true);
+  }
+
+  private MeteredService(Service service, int perMinute, Time time, boolean patient) {
+    this.patient = patient;
     this.time = time;
     this.service = service;
     this.limiter =
@@ -36,32 +56,68 @@ public final class MeteredService implements Service {
     this.perMinute = perMinute;
   }
 
+  /** The same service, whose reads fail where they would wait for more than a few seconds. */
+  public MeteredService impatient() {
+    return new MeteredService(service, perMinute, time, false);
+  }
+
+  public synchronized boolean hasGivenUp() {
+    return !patient && waitedTooLong;
+  }
+
   /** Whether so many reads could be made now without a wait. */
   public boolean hasRoomFor(int reads) {
-    return limiter.hasRoom(reads, perMinute, time);
+    return reads <= perMinute && waitFor(reads).isZero();
+  }
+
+  public Duration waitFor(int reads) {
+    return limiter.waitFor(reads, perMinute, time);
+  }
+
+  private void take(int reads) {
+    limiter.take(reads, perMinute, time, this::beforeWait);
+  }
+
+  private synchronized void beforeWait(Duration wait) {
+    waitingSince = Objects.requireNonNullElse(waitingSince, time.now());
+    if (time.since(waitingSince).plus(wait).compareTo(SHORT_WAIT) <= 0
+        || (patient && waitedTooLong)) {
+      return;
+    }
+    waitedTooLong = true;
+    if (!patient) {
+      throw new IllegalStateException("this JVM's read share is spent");
+    }
+    LOG.warn(
+        "This statement waits {} for the catalog's read quota, and may wait again: this JVM has"
+            + " made the {} reads a minute that lakerail.guard.reads-per-minute allows. One VACUUM"
+            + " CATALOG needs far fewer reads than a loop of procedures or purges. If the project's"
+            + " quota has room, raise that setting.",
+        Text.duration(wait),
+        perMinute);
   }
 
   @Override
   public Page namespaces(@Nullable String pageToken) {
-    limiter.take(NAMESPACE_LISTING_COST, perMinute, time);
+    take(NAMESPACE_LISTING_COST);
     return service.namespaces(pageToken);
   }
 
   @Override
   public Page tables(String namespace, @Nullable String pageToken) {
-    limiter.take(1, perMinute, time);
+    take(1);
     return service.tables(namespace, pageToken);
   }
 
   @Override
   public Map<String, String> namespaceProperties(String namespace) {
-    limiter.take(1, perMinute, time);
+    take(1);
     return service.namespaceProperties(namespace);
   }
 
   @Override
   public LoadedTable load(TableIdentifier table) {
-    limiter.take(1, perMinute, time);
+    take(1);
     return service.load(table);
   }
 
@@ -98,7 +154,7 @@ public final class MeteredService implements Service {
 
   @Override
   public boolean mayUpdateTables(List<String> level) {
-    limiter.take(1, perMinute, time);
+    take(1);
     return service.mayUpdateTables(level);
   }
 

@@ -27,6 +27,7 @@ class BusyCatalogTest {
       lake.create("s.staging");
       if (i % 2 == 0) {
         lake.purge("s.staging");
+        lake.runBackgroundWork();
       } else {
         lake.drop("s.staging");
       }
@@ -35,6 +36,7 @@ class BusyCatalogTest {
 
     assertThat(lake.clock.now()).as("after waits for the read share").isAfter(start);
     assertThat(CapturedLog.warnings())
+        .filteredOn(warning -> !warning.contains("reads-per-minute"))
         .isNotEmpty()
         .allMatch(warning -> warning.contains("no longer lists the drop of lake.s.staging"));
     assertThat(lake.trash()).contains("s.t dropped");

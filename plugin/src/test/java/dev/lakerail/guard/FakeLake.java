@@ -13,11 +13,14 @@ import dev.lakerail.service.LoadedTable;
 import java.io.Serializable;
 import java.time.Duration;
 import java.time.Instant;
+import java.util.ArrayDeque;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Queue;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.Supplier;
 import java.util.stream.Collectors;
@@ -51,7 +54,7 @@ public final class FakeLake {
   public static final Names NAMES = new Names("lake", NamespaceMap.from(Map.of()));
   public static final Schema SCHEMA =
       new Schema(Types.NestedField.optional(1, "id", Types.LongType.get()));
-  public static final Engine ENGINE = new DriverOnly();
+  public static final Engine ENGINE = new DriverOnly(new ArrayDeque<>());
 
   private static final AtomicLong NEXT_FOLDER = new AtomicLong(1_000_000_000_000_000L);
   private static @Nullable FakeLake twoTables;
@@ -62,6 +65,9 @@ public final class FakeLake {
   public final FakeService service;
   public final Map<String, String> settings = new HashMap<>();
   public final Guard guard;
+
+  /** The work that statements have left to go on after them. A test runs it when it likes. */
+  public final Queue<Runnable> background = new ConcurrentLinkedQueue<>();
 
   /** Iceberg stamps snapshots with the system's time, so the clock starts just after that. */
   private FakeLake() {
@@ -82,7 +88,8 @@ public final class FakeLake {
                 new StaticTableOperations(loaded.metadata(), loaded.io()), name.toString());
           }
         };
-    this.guard = new Guard("lake", () -> settings, stock, service, ENGINE, clock);
+    this.guard =
+        new Guard("lake", () -> settings, stock, service, new DriverOnly(background), clock);
     forgetCalls();
   }
 
@@ -118,6 +125,12 @@ public final class FakeLake {
   public void forgetCalls() {
     calls.reset();
     CapturedLog.clear();
+  }
+
+  public void runBackgroundWork() {
+    while (!background.isEmpty()) {
+      background.remove().run();
+    }
   }
 
   public static TableIdentifier id(String name) {
@@ -312,6 +325,17 @@ public final class FakeLake {
   }
 
   private static final class DriverOnly implements Engine {
+    private final Queue<Runnable> background;
+
+    DriverOnly(Queue<Runnable> background) {
+      this.background = background;
+    }
+
+    @Override
+    public void inBackground(Runnable work) {
+      background.add(work);
+    }
+
     @Override
     public String user() {
       return "spark";

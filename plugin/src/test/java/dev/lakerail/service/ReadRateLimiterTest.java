@@ -35,7 +35,7 @@ class ReadRateLimiterTest implements Time {
       Instant allowed =
           i < 50 ? now : Collections.max(List.of(now, reads.get(i - 50).plusSeconds(60)));
 
-      share.take(1, 50, this);
+      share.take(1, 50, this, wait -> {});
 
       assertThat(now).isEqualTo(allowed);
       reads.add(now);

@@ -25,13 +25,34 @@ public final class GuardContext {
 
   public GuardContext(
       Service service, Names names, GuardSettings settings, Engine engine, Time time) {
+    this(
+        service,
+        new MeteredService(service, settings.readsPerMinute, time),
+        names,
+        settings,
+        engine,
+        time);
+  }
+
+  private GuardContext(
+      Service service,
+      MeteredService metered,
+      Names names,
+      GuardSettings settings,
+      Engine engine,
+      Time time) {
     this.service = service;
-    this.metered = new MeteredService(service, settings.readsPerMinute, time);
+    this.metered = metered;
     this.names = names;
     this.settings = settings;
     this.log = new AuditLog(service.principal(), engine);
     this.progress = Progress.factory(engine, time);
     this.engine = engine;
     this.time = time;
+  }
+
+  /** The same, for work that gives up rather than wait long for the read share. */
+  public GuardContext impatient() {
+    return new GuardContext(service, metered.impatient(), names, settings, engine, time);
   }
 }

@@ -14,6 +14,15 @@ public final class FolderListing {
 
   /** Gives each file until the action answers false. Objects that stand for folders are skipped. */
   public static void forEachWhile(FileIO io, String folder, Predicate<FileInfo> action) {
+    forEachObjectWhile(io, folder, object -> isFolder(object) || action.test(object));
+  }
+
+  /** Hadoop's connector makes an empty object for each folder. */
+  public static boolean isFolder(FileInfo object) {
+    return object.location().endsWith("/");
+  }
+
+  public static void forEachObjectWhile(FileIO io, String folder, Predicate<FileInfo> action) {
     if (!(io instanceof SupportsPrefixOperations)) {
       throw new UnsupportedOperationException("this io-impl can't list files");
     }
@@ -23,7 +32,7 @@ public final class FolderListing {
       for (FileInfo file : ((SupportsPrefixOperations) io).listPrefix(folder)) {
         Parallel.checkCancelled();
         boolean outside = mayBeCut && !file.location().startsWith(folder);
-        if (!outside && !file.location().endsWith("/") && !action.test(file)) {
+        if (!outside && !action.test(file)) {
           return;
         }
       }

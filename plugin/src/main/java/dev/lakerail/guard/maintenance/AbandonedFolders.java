@@ -14,6 +14,7 @@ import dev.lakerail.guard.files.StoredFile;
 import dev.lakerail.guard.files.TableFolder;
 import dev.lakerail.guard.files.Tally;
 import dev.lakerail.guard.purge.Deletion;
+import dev.lakerail.guard.purge.EmptyFolders;
 import dev.lakerail.guard.references.FolderOwners;
 import dev.lakerail.guard.references.OwnerCheck;
 import dev.lakerail.guard.references.ReferenceCheck;
@@ -239,6 +240,7 @@ final class AbandonedFolders {
     }
     if (deletion.isComplete()) {
       removeMarker(folder);
+      EmptyFolders.deleteUnder(io, folder.path, context.time.now());
     } else {
       report.addFailed(folder.path, deletion);
     }

@@ -32,4 +32,8 @@ final class PendingCleanup {
   boolean hasFiles() {
     return !unused.isEmpty();
   }
+
+  boolean needsFinishing() {
+    return hasFiles() || unused.hasFolderObjects;
+  }
 }

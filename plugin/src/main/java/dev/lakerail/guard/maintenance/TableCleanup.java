@@ -9,6 +9,7 @@ import dev.lakerail.guard.files.MetadataFolder;
 import dev.lakerail.guard.files.StoredManifest;
 import dev.lakerail.guard.files.TableFiles;
 import dev.lakerail.guard.purge.Deletion;
+import dev.lakerail.guard.purge.EmptyFolders;
 import dev.lakerail.guard.references.OwnerCheck;
 import dev.lakerail.guard.references.ReferenceCheck;
 import dev.lakerail.guard.references.Scan;
@@ -211,6 +212,15 @@ final class TableCleanup {
                   policy);
           listener.decided(verdict, delete(verdict, table.summary.io, deletions));
         }
+      }
+      if (policy.isVacuum()
+          && table.unused.hasFolderObjects
+          && result.isComplete()
+          && !policy.isDryRun()) {
+        EmptyFolders.deleteUnder(
+            table.summary.io,
+            table.summary.folder + "data/",
+            context.time.now().minus(context.settings.orphanAge));
       }
     } finally {
       if (!deletions.isEmpty()) {

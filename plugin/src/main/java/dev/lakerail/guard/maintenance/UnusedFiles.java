@@ -60,6 +60,9 @@ final class UnusedFiles {
   final SortedSet<String> unsoundOfExpired = new TreeSet<>();
   final ExternalFolders external;
 
+  /** Whether {@code data/} holds objects that stand for folders. */
+  boolean hasFolderObjects;
+
   private UnusedFiles(String folder) {
     this.folder = folder;
     this.external = new ExternalFolders(folder);
@@ -195,7 +198,17 @@ final class UnusedFiles {
       listedHome = searched.equals(home);
       if (listedHome && metadata != null) {
         metadata.files.forEach(add);
-        FolderListing.forEach(io, home.get(0), add);
+        FolderListing.forEachObjectWhile(
+            io,
+            home.get(0),
+            object -> {
+              if (FolderListing.isFolder(object)) {
+                hasFolderObjects = true;
+              } else {
+                add.accept(object);
+              }
+              return true;
+            });
       } else {
         searched.forEach(searchedFolder -> FolderListing.forEach(io, searchedFolder, add));
       }

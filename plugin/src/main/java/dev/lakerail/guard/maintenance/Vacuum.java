@@ -137,7 +137,7 @@ public final class Vacuum {
       }
       Optional<PendingCleanup> work = expire(table, loaded, namespace, retention, null);
       afterExpiry.accept(table);
-      work.filter(PendingCleanup::hasFiles).ifPresent(pending::add);
+      work.filter(PendingCleanup::needsFinishing).ifPresent(pending::add);
       return work.map(found -> found.referencedFolders);
     };
   }
@@ -219,7 +219,7 @@ public final class Vacuum {
     if (work == null) {
       return;
     }
-    if (work.hasFiles()) {
+    if (work.needsFinishing()) {
       Scan scan =
           new Scanner(context)
               .newScan(null, Scan.Purpose.FULL)

@@ -33,6 +33,9 @@ public final class DropCommand {
    */
   private @Nullable String firstUuid;
 
+  /** Whether the check has to wait for the read share, however long that takes. */
+  private boolean mustWait;
+
   public DropCommand(GuardContext context, Policy policy, TableIdentifier table) {
     this.context = context;
     this.policy = policy;
@@ -73,7 +76,7 @@ public final class DropCommand {
     DropFacts facts = space.makeRoom(target);
 
     // 2. Gather its files, and other tables' references to them.
-    PurgeCheck check = new PurgeCheck(context, policy, target);
+    PurgeCheck check = new PurgeCheck(context, policy, target, mustWait);
     facts = check.gather(facts, space.wouldBeSwept);
 
     // 3. Decide. A dry run or a refusal ends here.
@@ -84,8 +87,9 @@ public final class DropCommand {
     verdict.throwIfRefused();
 
     // 4. Record the drop. Confirm the table, the record and the protection.
-    DropExecutor drop = new DropExecutor(context, policy, target, facts, line);
+    DropExecutor drop = new DropExecutor(context, policy, target, facts, check, line);
     if (!drop.recordAndConfirm(verdict)) {
+      mustWait |= drop.needsOwnCheck();
       return Optional.empty();
     }
     try {
@@ -95,7 +99,7 @@ public final class DropCommand {
         return Optional.of(drop.keepFiles(verdict));
       }
       if (!drop.confirmOwnDrop() || check.isOutOfDate()) {
-        drop.checkAgain(check);
+        drop.checkAgain();
       }
 
       // 6. Delete the data, then the manifests, then the metadata.

@@ -34,6 +34,7 @@ final class DropExecutor {
   private final GuardContext context;
   private final Policy policy;
   private final Target target;
+  private final PurgeCheck check;
   private final String name;
   private final AuditLog.Line line;
   private final DropRecord record;
@@ -45,7 +46,13 @@ final class DropExecutor {
   private @Nullable Future<List<FileRow>> unreferencedFiles;
 
   DropExecutor(
-      GuardContext context, Policy policy, Target target, DropFacts facts, AuditLog.Line line) {
+      GuardContext context,
+      Policy policy,
+      Target target,
+      DropFacts facts,
+      PurgeCheck check,
+      AuditLog.Line line) {
+    this.check = check;
     this.context = context;
     this.policy = policy;
     this.target = target;
@@ -67,8 +74,10 @@ final class DropExecutor {
       Future<FileIO> fresh =
           Parallel.start(
               () ->
-                  verdict.is(Action.DELETE) ? context.service.freshStorage(target.table) : storage);
-      if (!confirmTableAndRecord(verdict)) {
+                  verdict.is(Action.DELETE) || check.waitsForShare
+                      ? context.service.freshStorage(target.table)
+                      : storage);
+      if (!confirmTableAndRecord(verdict) || needsOwnCheck()) {
         return false;
       }
       facts = record.addTo(facts);
@@ -84,6 +93,14 @@ final class DropExecutor {
         record.withdraw();
       }
     }
+  }
+
+  /**
+   * Whether the check was left to a sweep, which can't take it up because the service refused the
+   * record.
+   */
+  boolean needsOwnCheck() {
+    return check.waitsForShare && record.wasRefused();
   }
 
   private boolean confirmTableAndRecord(Verdict verdict) {
@@ -170,7 +187,15 @@ final class DropExecutor {
     }
     TrashRecord kept = record.get();
     line.reason(verdict.reason).verdict(kept == null ? "dropped" : kept.describeState());
-    if (verdict.is(Action.DEFER)) {
+    if (verdict.is(Action.DEFER) && check.waitsForShare && kept != null) {
+      WaitingPurges.of(context).add(context, kept, storage);
+      LOG.warn(
+          "Dropped {}, and will check and delete its files within about a minute, since {}. If this"
+              + " application ends first, VACUUM CATALOG {} does that.",
+          name,
+          verdict.reason,
+          context.names.catalog());
+    } else if (verdict.is(Action.DEFER)) {
       LOG.warn(
           "{}",
           ErrorCode.PURGE_UNCHECKED.message(
@@ -201,7 +226,7 @@ final class DropExecutor {
     return undisturbed;
   }
 
-  void checkAgain(PurgeCheck check) {
+  void checkAgain() {
     facts = check.gatherAgain(facts, storage);
   }
 
@@ -235,7 +260,8 @@ final class DropExecutor {
           name, deletion.describeFailure(), howToFinish());
     }
     line.reason(verdict.reason).verdict("purged");
-    unreferencedFiles = Parallel.start(() -> UnreferencedFiles.find(plan, deletion.storage()));
+    unreferencedFiles =
+        Parallel.start(() -> UnreferencedFiles.findAndTidy(plan, deletion.storage()));
     return verdict.rows();
   }
 

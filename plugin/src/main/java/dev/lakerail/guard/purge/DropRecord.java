@@ -61,6 +61,10 @@ final class DropRecord {
     return (whyNone == null ? facts : facts.withoutRecord(whyNone)).withNamespace(state.properties);
   }
 
+  boolean wasRefused() {
+    return whyNone != null;
+  }
+
   /**
    * A scratch table and a damaged table get no record. Any other drop goes on without one only if
    * the service refuses it. After an outage, the user can retry.

@@ -2,6 +2,7 @@ package dev.lakerail.guard.purge;
 
 import dev.lakerail.common.Parallel;
 import dev.lakerail.common.Text;
+import dev.lakerail.config.GuardSettings;
 import dev.lakerail.guard.context.GuardContext;
 import dev.lakerail.guard.files.FileSet;
 import dev.lakerail.guard.files.MetadataFiles;
@@ -47,14 +48,18 @@ final class PurgeCheck {
   private final GuardContext context;
   private final Policy policy;
   private final Target target;
-  private final ReferenceCheck references;
+  private final boolean mustWait;
+
+  /** Whether the check was left to the sweep of this JVM's {@link WaitingPurges}. */
+  boolean waitsForShare;
+
   private @Nullable Instant lookedAt;
 
-  PurgeCheck(GuardContext context, Policy policy, Target target) {
+  PurgeCheck(GuardContext context, Policy policy, Target target, boolean mustWait) {
+    this.mustWait = mustWait;
     this.context = context;
     this.policy = policy;
     this.target = target;
-    this.references = new ReferenceCheck(context);
   }
 
   /** {@code gone} has the ids of records that a real run would have swept by now. */
@@ -63,28 +68,42 @@ final class PurgeCheck {
     if (loaded == null || !policy.purges()) {
       return known;
     }
+    GuardContext reads = mayDefer(known) ? context.impatient() : context;
+    // A foreign table must be refused before its drop, so this rare reading waits if it has to.
     OwnerCheck owners = new OwnerCheck(context, new TrashListing(context));
     TableFacts table = owners.tryEmptyCommit(owners.checkLocation(known.table), target.uuid());
     Future<TableFacts> withMarkers = Parallel.start(() -> owners.checkMarkers(table, loaded.io()));
     boolean needsScan =
         DropRules.withoutScan(known.with(table, known.checked), policy, context.time.now())
             .isEmpty();
-    CheckedFiles checked =
-        needsScan || policy.showsRows()
-            ? find(
-                loaded,
-                table.folder,
-                needsScan ? Scope.of(table, context.settings) : Scope.NONE,
-                gone)
-            : known.checked;
-    return known.with(Parallel.join(withMarkers), checked);
+    Scope scope = needsScan ? Scope.of(table, context.settings) : Scope.NONE;
+    waitsForShare =
+        scope != Scope.NONE && mayDefer(known) && WaitingPurges.of(context).hasSweepAhead();
+    CheckedFiles checked = known.checked;
+    if (!waitsForShare && (needsScan || policy.showsRows())) {
+      checked = find(reads, loaded, table.folder, scope, gone);
+    }
+    waitsForShare |= needsScan && reads.metered.hasGivenUp();
+    return known.with(
+        Parallel.join(withMarkers),
+        waitsForShare ? CheckedFiles.unknown(WaitingPurges.REASON) : checked);
   }
 
-  private CheckedFiles find(LoadedTable loaded, String folder, Scope scope, Set<String> gone) {
+  /** A purge with no record has to wait, since no sweep could finish it. */
+  private boolean mayDefer(DropFacts facts) {
+    return context.settings.whenUnchecked == GuardSettings.WhenUnchecked.DEFER
+        && !mustWait
+        && !policy.isDryRun()
+        && facts.whyNoRecord == null
+        && !context.settings.scratch.matches(target.table);
+  }
+
+  private CheckedFiles find(
+      GuardContext reads, LoadedTable loaded, String folder, Scope scope, Set<String> gone) {
     Future<FileSet> reading = Parallel.start(() -> readFiles(loaded));
     try {
       Scan scan =
-          new Scanner(context)
+          new Scanner(reads)
               .newQuickScan(scope, target.table)
               .knowing(ReferencedFolders.unread(target.table, loaded))
               .begin();
@@ -104,7 +123,8 @@ final class PurgeCheck {
       return new CheckedFiles(
           files,
           folder,
-          references.check(tables, folder, loaded.io(), other -> isTargetOrGone(other, gone)));
+          new ReferenceCheck(reads)
+              .check(tables, folder, loaded.io(), other -> isTargetOrGone(other, gone)));
     } finally {
       reading.cancel(true);
     }
@@ -122,7 +142,8 @@ final class PurgeCheck {
     for (int look = 0; look < MOST_LOOKS; look++) {
       ScanResult tables = scan.recent();
       lookedAt = context.time.now();
-      CheckResult result = references.check(tables, known.table.folder, storage, other -> false);
+      CheckResult result =
+          new ReferenceCheck(context).check(tables, known.table.folder, storage, other -> false);
       // The namespace may have become protected during that scan.
       Map<String, String> namespace =
           NamespaceState.tryRead(context.service, Names.namespaceOf(target.table))

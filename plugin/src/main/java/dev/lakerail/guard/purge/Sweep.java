@@ -26,6 +26,7 @@ import java.util.function.Function;
 import java.util.function.Predicate;
 import java.util.function.UnaryOperator;
 import java.util.stream.Collectors;
+import org.apache.iceberg.io.FileIO;
 import org.apache.iceberg.relocated.com.google.common.collect.Maps;
 import org.apache.iceberg.relocated.com.google.common.collect.Sets;
 
@@ -44,6 +45,7 @@ public final class Sweep {
   private final OwnerCheck owners;
   private final ReferenceCheck references;
   private final Trash trash;
+  private Map<String, FileIO> storages = Map.of();
 
   public Sweep(GuardContext context, Policy policy, TrashListing namespaces) {
     this.context = context;
@@ -51,6 +53,12 @@ public final class Sweep {
     this.owners = new OwnerCheck(context, namespaces);
     this.references = new ReferenceCheck(context);
     this.trash = new Trash(context, context.metered);
+  }
+
+  /** Gives it storage access for some records, by their ids, which was taken before their drops. */
+  Sweep using(Map<String, FileIO> byRecord) {
+    storages = byRecord;
+    return this;
   }
 
   public Sweep run(Collection<NamespaceState> namespaces, Predicate<TrashRecord> selected) {
@@ -73,7 +81,8 @@ public final class Sweep {
           .matching(selected)
           .forEach(record -> entries.add(new SweepEntry(context, policy, record, state)));
     }
-    forEachOpen("reading dropped tables", entry -> entry.load(owners));
+    forEachOpen(
+        "reading dropped tables", entry -> entry.load(owners, storages.get(entry.record.id())));
     amendRecords(record -> record.markedBy(id));
   }
 

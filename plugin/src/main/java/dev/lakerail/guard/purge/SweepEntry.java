@@ -51,6 +51,7 @@ public final class SweepEntry {
 
   private final GuardContext context;
   private final Policy policy;
+  private FileIO io;
   private TableFacts table;
   private SweepFacts.Metadata metadata = SweepFacts.Metadata.UNREAD;
   private CheckedFiles checked = CheckedFiles.NOT_READ;
@@ -77,13 +78,23 @@ public final class SweepEntry {
     this.context = context;
     this.policy = policy;
     this.record = record;
+    this.io = context.service.callerStorage();
     this.table = OwnerCheck.factsOf(context, record.table(), namespace).withFolder(record.folder());
   }
 
   /** Holds the record against the metadata file that it names, and reads that table's files. */
-  void load(OwnerCheck ownerCheck) {
-    // No token is vended for a dropped table.
-    FileIO io = context.service.callerStorage();
+  void load(OwnerCheck ownerCheck, @Nullable FileIO fromBeforeTheDrop) {
+    if (fromBeforeTheDrop != null) {
+      loadThrough(fromBeforeTheDrop, ownerCheck);
+    }
+    // No token is vended for a dropped table, and an earlier one may have ended with the drop.
+    if (metadata == SweepFacts.Metadata.UNREAD) {
+      loadThrough(context.service.callerStorage(), ownerCheck);
+    }
+  }
+
+  private void loadThrough(FileIO storage, OwnerCheck ownerCheck) {
+    io = storage;
     try {
       TableMetadata stored = MetadataFiles.metadata(io, record.metadataLocation()).orElse(null);
       if (stored == null) {
@@ -122,8 +133,7 @@ public final class SweepEntry {
           scan.checkLatest(
               latest -> {
                 checkedAgainst = latest;
-                return references.check(
-                    latest, record.folder(), context.service.callerStorage(), this::isItself);
+                return references.check(latest, record.folder(), io, this::isItself);
               });
     }
   }
@@ -135,7 +145,7 @@ public final class SweepEntry {
   }
 
   void checkMarkers(OwnerCheck ownerCheck) {
-    table = ownerCheck.checkMarkers(table, context.service.callerStorage());
+    table = ownerCheck.checkMarkers(table, io);
   }
 
   /**
@@ -194,11 +204,14 @@ public final class SweepEntry {
   void delete() {
     Plan plan = Objects.requireNonNull(Objects.requireNonNull(verdict).plan);
     if (!policy.isDryRun()) {
-      deletion = new Deletion(plan, context.progress, context.service.callerStorage());
+      deletion = new Deletion(plan, context.progress, io, context.service.callerStorage());
       deletion.run();
     }
     if (failedDeletion().isEmpty()) {
-      unreferencedFiles = UnreferencedFiles.find(plan, context.service.callerStorage());
+      unreferencedFiles =
+          policy.isDryRun()
+              ? UnreferencedFiles.find(plan, io)
+              : UnreferencedFiles.findAndTidy(plan, io);
     }
   }
 

@@ -7,6 +7,7 @@ import dev.lakerail.guard.files.StoragePaths;
 import dev.lakerail.guard.files.Tally;
 import dev.lakerail.guard.rules.FileRow;
 import dev.lakerail.guard.rules.Plan;
+import java.time.Instant;
 import java.util.List;
 import java.util.concurrent.atomic.AtomicInteger;
 import org.apache.iceberg.io.FileIO;
@@ -21,14 +22,27 @@ final class UnreferencedFiles {
   private UnreferencedFiles() {}
 
   static List<FileRow> find(Plan plan, FileIO io) {
+    return list(plan, io, new EmptyFolders(Instant.EPOCH));
+  }
+
+  /**
+   * After a purge. The same listing shows which objects that stand for folders are empty now, and
+   * they are deleted.
+   */
+  static List<FileRow> findAndTidy(Plan plan, FileIO io) {
+    return list(plan, io, new EmptyFolders(Instant.ofEpochMilli(Long.MAX_VALUE)));
+  }
+
+  private static List<FileRow> list(Plan plan, FileIO io, EmptyFolders folders) {
     Tally strays = new Tally();
     AtomicInteger others = new AtomicInteger();
     try {
-      FolderListing.forEachWhile(
+      FolderListing.forEachObjectWhile(
           io,
           plan.folder,
           file -> {
-            if (plan.files.contains(file.location())) {
+            folders.add(file);
+            if (FolderListing.isFolder(file) || plan.files.contains(file.location())) {
               return true;
             }
             if (!plan.isClaimed(StoragePaths.normalize(file.location()))) {
@@ -36,6 +50,9 @@ final class UnreferencedFiles {
             }
             return others.incrementAndGet() < MOST_LISTED;
           });
+      if (others.get() < MOST_LISTED) {
+        folders.delete(io);
+      }
     } catch (RuntimeException e) {
       Parallel.checkCancelled();
       String why = "any strays: the location can't be listed (" + Text.clause(e) + ")";
