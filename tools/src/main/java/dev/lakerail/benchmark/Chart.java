@@ -15,6 +15,7 @@ final class Chart {
   private static final int LONGEST_BAR = 540;
   private static final int TOP = 64;
   private static final int ROW_HEIGHT = 78;
+  private static final int BAR_HEIGHT = 22;
 
   private final StringBuilder svg = new StringBuilder();
 
@@ -29,7 +30,7 @@ final class Chart {
     chart.add(
         "<svg xmlns='http://www.w3.org/2000/svg' viewBox='0 0 %1$d %2$d' width='%1$d' role='img'"
             + " font-family='sans-serif' font-size='13' fill='#1f2328'>",
-        WIDTH, TOP + ROW_HEIGHT * ROWS.size() + 4);
+        WIDTH, TOP + ROW_HEIGHT * ROWS.size() + BAR_HEIGHT + 4);
     chart.add("<title>Lakerail's time beside stock Iceberg's</title>");
     chart.add("<rect width='100%%' height='100%%' rx='6' fill='#fff'/>");
     chart.add(
@@ -55,13 +56,27 @@ final class Chart {
         .collect(Collectors.toList());
   }
 
+  /** The row that has a third bar must come last. */
   private void pair(Result result, int y) {
     double slower = Math.max(result.stockSeconds, result.lakerailSeconds);
+    double speedUp = result.stockSeconds / result.lakerailSeconds;
+    boolean hasPeer = result.javaApiSeconds > 0;
     add(
-        "<text x='16' y='%d' font-weight='bold'>%s: %.1f times as fast</text>",
-        y + 14, result.row.title, result.stockSeconds / result.lakerailSeconds);
-    bar("stock", result.stockSeconds, slower, y + 22, "#afb8c1");
-    bar("Lakerail", result.lakerailSeconds, slower, y + 44, "#0969da");
+        "<text x='16' y='%d' font-weight='bold'>%s: %s</text>",
+        y + 14,
+        result.row.title,
+        hasPeer
+            ? String.format(
+                Locale.ROOT,
+                "%.1f times as fast as the Java API, %.0f as the procedures",
+                result.javaApiSeconds / result.lakerailSeconds,
+                speedUp)
+            : String.format(Locale.ROOT, "%.1f times as fast", speedUp));
+    bar("stock", result.stockSeconds, slower, y + BAR_HEIGHT, "#afb8c1");
+    if (hasPeer) {
+      bar("Java API", result.javaApiSeconds, slower, y + 2 * BAR_HEIGHT, "#6e7781");
+    }
+    bar("Lakerail", result.lakerailSeconds, slower, y + (hasPeer ? 3 : 2) * BAR_HEIGHT, "#0969da");
   }
 
   private void bar(String label, double seconds, double fullScale, int y, String colour) {

@@ -1,7 +1,11 @@
 package dev.lakerail.benchmark;
 
+import com.google.common.util.concurrent.Uninterruptibles;
+import java.time.Duration;
+import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.concurrent.TimeUnit;
 import org.apache.spark.sql.SparkSession;
 
 /** A PURGE beside 20 other tables, with the default settings, each run in a new catalog. */
@@ -64,6 +68,34 @@ final class PurgeRows {
     bench.result.showSpeedUp("", new Comparison(stock, large), 10);
     bench.result.show("Lakerail, a tenth of them", tenth);
     Growth.holdTime(bench.result, large.seconds(), tenth.seconds());
+  }
+
+  /** The read share has room for three checks. The other purges are finished in the background. */
+  void burst() {
+    warmUp(bench);
+    bench.result.showSpeedUp(
+        "", Comparison.of(bench.options, 1, side -> bench.clock.inRealTime(() -> burst(side))), 1);
+  }
+
+  private Run burst(Side side) {
+    Site site = bench.emptySite();
+    List<String> tables = site.plant("t", 42, 9, Shape.SMALL).subList(0, 10);
+    SparkSession session = site.session(side);
+    Run run = bench.time(() -> tables.forEach(table -> Sessions.sql(session, statement(table))));
+    Instant end = Instant.now();
+    long left;
+    do {
+      Uninterruptibles.sleepUninterruptibly(1, TimeUnit.SECONDS);
+      left = tables.stream().mapToLong(site::objectsOf).sum();
+    } while (left > 0 && Instant.now().isBefore(end.plusSeconds(120)));
+    if (side == Side.LAKERAIL) {
+      bench.result.target(
+          left == 0,
+          "%,d objects left %d s after the last purge; target none after 120 s",
+          left,
+          Duration.between(end, Instant.now()).toSeconds());
+    }
+    return run;
   }
 
   /** Once a JVM, so that no row's figures depend on the rows before it. */

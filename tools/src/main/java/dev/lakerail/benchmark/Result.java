@@ -19,6 +19,9 @@ final class Result implements Serializable {
   double stockSeconds;
   double lakerailSeconds;
 
+  /** The same work through Iceberg's Java API; 0 if that was not measured. */
+  double javaApiSeconds;
+
   boolean met = true;
 
   Result(Row row) {

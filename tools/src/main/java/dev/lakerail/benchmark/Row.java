@@ -13,6 +13,8 @@ enum Row {
   PURGE_10K("PURGE of 10,000 files", Jvm.SHARED, bench -> new PurgeRows(bench).tenThousandFiles()),
   PURGE_100K(
       "PURGE of 100,000 files", Jvm.SHARED, bench -> new PurgeRows(bench).hundredThousandFiles()),
+  PURGE_BURST(
+      "ten purges in a row among 42 tables", Jvm.SHARED, bench -> new PurgeRows(bench).burst()),
   PURGE_THROTTLED(
       "PURGE of 100,000 files on a bucket that takes 1,000 writes a second",
       Jvm.SHARED,

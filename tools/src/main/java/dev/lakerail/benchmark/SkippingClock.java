@@ -22,6 +22,7 @@ final class SkippingClock implements Time {
   private final Admin admin;
   private volatile Duration skipped = Duration.ZERO;
   private volatile @Nullable ReadingJob job;
+  private volatile boolean realTime;
 
   SkippingClock(Admin admin) {
     this.admin = admin;
@@ -35,7 +36,7 @@ final class SkippingClock implements Time {
   @Override
   public void sleep(Duration duration) throws InterruptedException {
     Instant end = now().plus(duration);
-    while (jumpTowards(end)) {
+    while (!realTime && jumpTowards(end)) {
       ReadingJob reading = job;
       if (reading != null) {
         reading.catchUp();
@@ -53,6 +54,18 @@ final class SkippingClock implements Time {
             + time.abs().toSeconds(),
         "");
     skipped = skipped.plusSeconds(time.toSeconds());
+  }
+
+  /**
+   * For work that goes on beside a thread which waits, since a jump would be charged to the work.
+   */
+  <T> T inRealTime(Supplier<T> work) {
+    realTime = true;
+    try {
+      return work.get();
+    } finally {
+      realTime = false;
+    }
   }
 
   /** Runs work beside a reading job. */

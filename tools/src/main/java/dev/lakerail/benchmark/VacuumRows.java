@@ -1,9 +1,12 @@
 package dev.lakerail.benchmark;
 
+import java.io.IOException;
+import java.io.UncheckedIOException;
 import java.util.List;
 import java.util.Map;
 import java.util.function.BiConsumer;
 import java.util.function.UnaryOperator;
+import org.apache.iceberg.rest.RESTCatalog;
 import org.apache.spark.sql.SparkSession;
 
 /** VACUUM CATALOG and the two procedures, with no quota. */
@@ -32,9 +35,36 @@ final class VacuumRows {
     Runs lakerail = Runs.of(bench.options.runs(3), () -> vacuum(count));
     result.show("Lakerail, " + count + " tables", lakerail);
     if (bench.options.measuresStock()) {
+      holdToJavaApi(lakerail, count);
       holdToStock(lakerail, count);
     }
     countCalls(count);
+  }
+
+  private void holdToJavaApi(Runs lakerail, int count) {
+    // The first run warms the JVM up.
+    cleanByJavaApi(count);
+    Runs peer = Runs.of(bench.options.runs(3), () -> cleanByJavaApi(count));
+    result.show("Iceberg's Java API", peer);
+    result.javaApiSeconds = peer.seconds();
+    double speedUp = peer.seconds() / lakerail.seconds();
+    result.target(
+        speedUp >= 3,
+        "%.2f times as fast as Iceberg's Java API on %d threads; target 3",
+        speedUp,
+        JavaApiCleanup.THREADS);
+  }
+
+  private Run cleanByJavaApi(int count) {
+    UntidyTables tables = tables(count);
+    try (RESTCatalog catalog = new RESTCatalog()) {
+      catalog.initialize("peer", tables.site.clientProperties());
+      Run run = bench.time(new JavaApiCleanup(catalog, bench.clock.now())::run);
+      tables.expectClean(tables.names);
+      return run;
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
   }
 
   private void holdToStock(Runs lakerail, int count) {
