@@ -90,6 +90,25 @@ class RareRacesTest {
     assertThat(lake.trash()).containsExactly("s.t deferred");
   }
 
+  @Test
+  void dropThatMeetsASuccessorLeavesTheRecordOfTheDropThatCameFirst() {
+    TableMetadata metadata = lake.metadata("s.t");
+    TrashRecord first = lake.dropElsewhere("s.t");
+    lake.service.tables.put(FakeLake.id("s.t"), metadata);
+    lake.calls.before(
+        "drop s.t (1)",
+        () -> {
+          // The other client drops the table now, and clears this one's record as stale.
+          lake.properties("s").keySet().removeIf(key -> key.startsWith(TrashRecord.KEY_PREFIX));
+          lake.plant(first);
+          lake.rename("o.other", "s.t");
+        });
+
+    lake.drop("s.t");
+
+    assertThat(lake.records()).extracting(TrashRecord::id).containsExactly(first.id());
+  }
+
   /** A hook holds the monitor of the calls, so it must wait on it for a call of another thread. */
   private void awaitCall(String call) {
     try {

@@ -144,7 +144,20 @@ final class DropRecord {
   /** After this statement's own request has dropped a table whose files stay. */
   void keep() {
     // Only records from before the drop are stale. A later one may follow an UNDROP.
-    trash.cleanUpAfterDrop(state, target.uuid(), record, others(target::owns));
+    List<TrashRecord> stale = others(target::owns);
+    if (stale.isEmpty() || !mayHaveBeenRemoved()) {
+      trash.cleanUpAfterDrop(state, target.uuid(), record, stale);
+    }
+  }
+
+  /** Two drops of one table must not each remove the other's record as stale. */
+  private boolean mayHaveBeenRemoved() {
+    try {
+      return record != null && !trash.read(namespace).hasId(record);
+    } catch (RuntimeException e) {
+      // The table is dropped, and a stale record does no harm.
+      return true;
+    }
   }
 
   /** After another client has dropped the table first. If that drop has a record, one is enough. */
