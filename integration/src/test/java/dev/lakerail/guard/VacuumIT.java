@@ -191,6 +191,26 @@ class VacuumIT extends Scene {
   }
 
   @Test
+  void aTableThatGoogleManagesIsWarnedOfWhatGoogleLeavesUndone() {
+    Table table = overwritten("s.t");
+    table.updateProperties().set("gcp.biglake.table-management.enabled", "true").commit();
+    table.manageSnapshots().createTag("audit", table.currentSnapshot().snapshotId()).commit();
+    String orphan = orphanIn(table);
+    STORAGE.delete(OtherClient.dataFiles(table).get(0).location());
+    days(8);
+    Map<String, Object> before = everything(service);
+
+    List<Map<String, Object>> rows = lake.lakerail().start().maps(VACUUM);
+
+    assertThat(everything(service)).isEqualTo(before);
+    assertThat(rows)
+        .filteredOn("verdict", "warn")
+        .extracting("kind")
+        .containsExactlyInAnyOrder("missing_file", "orphan", "ref");
+    assertThat(rows.toString()).contains(orphan, "CALL lake.system.remove_orphan_files('lake.s.t')");
+  }
+
+  @Test
   void damagedTablesAreWarnedOfKeepTheirOrphansAndBlockNobody() {
     Table healthy = overwritten("s.healthy");
     Table lacksData = other.create("s.data", 1);

@@ -45,6 +45,9 @@ final class TableCleanup {
     /** The rules leave the whole table alone. */
     void refused(Verdict verdict);
 
+    /** What VACUUM has found in a table that it leaves to Google's table management. */
+    default void leftToGoogle(TableMetadata metadata, UnusedFiles unused) {}
+
     /** The verdict on the expired files or on the orphans, and their deletion if there was one. */
     void decided(Verdict verdict, @Nullable Deletion deletion);
   }
@@ -84,6 +87,10 @@ final class TableCleanup {
     CleanupFacts facts =
         known.with(table -> owners.checkLocation(table.withMetadata(first.metadata())));
     if (isRefused(facts, listener)) {
+      if (policy.isVacuum() && CleanupRules.isLeftToGoogle(facts, policy)) {
+        Expiry none = Expiry.dryRun(first.metadata(), UnaryOperator.identity());
+        listener.leftToGoogle(first.metadata(), findUnused(none, io, search, null));
+      }
       return Optional.empty();
     }
 

@@ -19,6 +19,7 @@ import java.time.Duration;
 import java.util.Locale;
 import java.util.Set;
 import java.util.TreeSet;
+import org.apache.iceberg.SnapshotRef;
 import org.apache.iceberg.TableMetadata;
 import org.apache.iceberg.TableProperties;
 import org.apache.iceberg.catalog.TableIdentifier;
@@ -57,7 +58,17 @@ final class TableRows implements TableCleanup.Listener {
     }
     addCount(VacuumReport.REF, refs, "past its max-ref-age-ms");
     warnOfSize(expiry);
-    SmallFiles.find(expiry.after)
+    warnOfSmallFiles(expiry.after);
+    if (expiry.committed) {
+      // Logged now, since the statement may be cancelled before it deletes anything.
+      line(expiry.stored.metadataFileLocation())
+          .reason(Text.count(expiry.expiredIds.size(), "snapshot") + " expired")
+          .write("expired");
+    }
+  }
+
+  private void warnOfSmallFiles(TableMetadata metadata) {
+    SmallFiles.find(metadata)
         .ifPresent(
             files ->
                 report.add(
@@ -68,12 +79,6 @@ final class TableRows implements TableCleanup.Listener {
                         files,
                         "its data files are small, which slows queries; run "
                             + SmallFiles.cure(context.names, table))));
-    if (expiry.committed) {
-      // Logged now, since the statement may be cancelled before it deletes anything.
-      line(expiry.stored.metadataFileLocation())
-          .reason(Text.count(expiry.expiredIds.size(), "snapshot") + " expired")
-          .write("expired");
-    }
   }
 
   private void addCount(String kind, Set<?> expired, String reason) {
@@ -121,12 +126,33 @@ final class TableRows implements TableCleanup.Listener {
       addLarge(
           metadata,
           size,
-          "this table's is near that; expire some of its snapshots with CALL "
-              + context.names.catalog()
-              + ".system.expire_snapshots("
-              + Names.literal(name)
-              + ")");
+          "this table's is near that; expire some of its snapshots with " + call("expire_snapshots"));
     }
+  }
+
+  @Override
+  public void leftToGoogle(TableMetadata metadata, UnusedFiles unused) {
+    warnOfMissing(unused.missing);
+    warnOfSmallFiles(metadata);
+    if (!unused.orphans.isEmpty() && unused.doubtAboutOrphans(name) == null) {
+      Tally orphans = new Tally();
+      unused.orphans.forEach(file -> orphans.add(file.path, file.size));
+      String reason = "Google's table management removes no orphan files; run " + call("remove_orphan_files");
+      report.add(name, new FileRow(Outcome.WARN, "orphan", orphans, reason));
+    }
+    Tally refs = new Tally();
+    metadata.refs().keySet().stream()
+        .filter(ref -> !ref.equals(SnapshotRef.MAIN_BRANCH))
+        .sorted()
+        .forEach(ref -> refs.add(ref, StoredFile.UNKNOWN_SIZE));
+    if (refs.count() > 0) {
+      String reason = "Google's table management expires no snapshot while the table has a tag or branch; drop them, or run " + call("expire_snapshots");
+      report.add(name, new FileRow(Outcome.WARN, VacuumReport.REF, refs, reason));
+    }
+  }
+
+  private String call(String procedure) {
+    return "CALL " + context.names.catalog() + ".system." + procedure + "(" + Names.literal(name) + ")";
   }
 
   private void addLarge(TableMetadata metadata, long size, String reason) {

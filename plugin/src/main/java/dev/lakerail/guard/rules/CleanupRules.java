@@ -65,6 +65,15 @@ public final class CleanupRules {
                     .map(skip -> skip.reason));
   }
 
+  /** Whether VACUUM would clean the table if Google did not manage it, and so reads it for warnings. */
+  public static boolean isLeftToGoogle(CleanupFacts facts, Policy vacuum) {
+    return Protection.isManagedByGoogle(facts.table.properties)
+        && Protection.againstDeletes(facts.table, facts.action, "").isEmpty()
+        && Protection.againstVacuum(facts.table, vacuum).isEmpty()
+        && ifFormatTooNew(facts.table).isEmpty()
+        && facts.mayChange;
+  }
+
   private static Optional<Verdict> ifFormatTooNew(TableFacts table) {
     return table.format <= MetadataFiles.NEWEST_FORMAT
         ? Optional.empty()
