@@ -13,7 +13,9 @@ import org.slf4j.LoggerFactory;
  * whole trace, which buries the message. The exception keeps its type, message and causes.
  */
 public final class StackTraces {
-  private static final Logger LOG = LoggerFactory.getLogger(StackTraces.class);
+  /** The manual shows this name, so it does not follow the class. */
+  private static final Logger LOG = LoggerFactory.getLogger("dev.lakerail.spark.Refusals");
+
   private static final Pattern CODE = Pattern.compile("\\[LAKERAIL_(\\w+)] ");
 
   /** These say that work stopped half way, so it matters where. */
