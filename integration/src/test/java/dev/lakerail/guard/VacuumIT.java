@@ -207,7 +207,8 @@ class VacuumIT extends Scene {
         .filteredOn("verdict", "warn")
         .extracting("kind")
         .containsExactlyInAnyOrder("missing_file", "orphan", "ref");
-    assertThat(rows.toString()).contains(orphan, "CALL lake.system.remove_orphan_files('lake.s.t')");
+    assertThat(rows.toString())
+        .contains(orphan, "CALL lake.system.remove_orphan_files('lake.s.t')");
   }
 
   @Test

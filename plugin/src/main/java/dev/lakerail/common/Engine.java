@@ -3,7 +3,6 @@ package dev.lakerail.common;
 import java.io.Serializable;
 import java.util.List;
 import java.util.Optional;
-import java.util.concurrent.Executors;
 import java.util.function.Supplier;
 import org.apache.iceberg.util.SerializableFunction;
 
@@ -21,7 +20,7 @@ public interface Engine {
 
   /** Starts work that goes on after its statement has ended, for as long as the JVM does. */
   default void inBackground(Runnable work) {
-    var unused = Parallel.start(Executors.callable(work));
+    Parallel.startAndForget(work);
   }
 
   boolean hasExecutors();

@@ -43,6 +43,10 @@ public final class Parallel {
     return POOL.submit(work);
   }
 
+  static void startAndForget(Runnable work) {
+    POOL.execute(work);
+  }
+
   public static <T> T join(Future<T> future) {
     try {
       return future.get();

@@ -126,7 +126,8 @@ final class TableRows implements TableCleanup.Listener {
       addLarge(
           metadata,
           size,
-          "this table's is near that; expire some of its snapshots with " + call("expire_snapshots"));
+          "this table's is near that; expire some of its snapshots with "
+              + call("expire_snapshots"));
     }
   }
 
@@ -137,7 +138,8 @@ final class TableRows implements TableCleanup.Listener {
     if (!unused.orphans.isEmpty() && unused.doubtAboutOrphans(name) == null) {
       Tally orphans = new Tally();
       unused.orphans.forEach(file -> orphans.add(file.path, file.size));
-      String reason = "Google's table management removes no orphan files; run " + call("remove_orphan_files");
+      String reason =
+          "Google's table management removes no orphan files; run " + call("remove_orphan_files");
       report.add(name, new FileRow(Outcome.WARN, "orphan", orphans, reason));
     }
     Tally refs = new Tally();
@@ -146,13 +148,22 @@ final class TableRows implements TableCleanup.Listener {
         .sorted()
         .forEach(ref -> refs.add(ref, StoredFile.UNKNOWN_SIZE));
     if (refs.count() > 0) {
-      String reason = "Google's table management expires no snapshot while the table has a tag or branch; drop them, or run " + call("expire_snapshots");
+      String reason =
+          "Google's table management expires no snapshot while the table has a tag or branch; drop"
+              + " them, or run "
+              + call("expire_snapshots");
       report.add(name, new FileRow(Outcome.WARN, VacuumReport.REF, refs, reason));
     }
   }
 
   private String call(String procedure) {
-    return "CALL " + context.names.catalog() + ".system." + procedure + "(" + Names.literal(name) + ")";
+    return "CALL "
+        + context.names.catalog()
+        + ".system."
+        + procedure
+        + "("
+        + Names.literal(name)
+        + ")";
   }
 
   private void addLarge(TableMetadata metadata, long size, String reason) {

@@ -65,7 +65,9 @@ public final class CleanupRules {
                     .map(skip -> skip.reason));
   }
 
-  /** Whether VACUUM would clean the table if Google did not manage it, and so reads it for warnings. */
+  /**
+   * Whether VACUUM would clean the table if Google did not manage it, and so reads it for warnings.
+   */
   public static boolean isLeftToGoogle(CleanupFacts facts, Policy vacuum) {
     return Protection.isManagedByGoogle(facts.table.properties)
         && Protection.againstDeletes(facts.table, facts.action, "").isEmpty()
