@@ -87,10 +87,7 @@ final class TableCleanup {
     CleanupFacts facts =
         known.with(table -> owners.checkLocation(table.withMetadata(first.metadata())));
     if (isRefused(facts, listener)) {
-      if (policy.isVacuum() && CleanupRules.isLeftToGoogle(facts, policy)) {
-        Expiry none = Expiry.dryRun(first.metadata(), UnaryOperator.identity());
-        listener.leftToGoogle(first.metadata(), findUnused(none, io, search, null));
-      }
+      readIfLeftToGoogle(facts, first, search, listener);
       return Optional.empty();
     }
 
@@ -144,6 +141,14 @@ final class TableCleanup {
                       : owners.tryRealCommit(table, uuid));
     }
     return Optional.of(new PendingCleanup(io, facts, expiry, unused));
+  }
+
+  private void readIfLeftToGoogle(
+      CleanupFacts facts, LoadedTable loaded, @Nullable OrphanSearch search, Listener listener) {
+    if (policy.isVacuum() && CleanupRules.isLeftToGoogle(facts, policy)) {
+      Expiry none = Expiry.dryRun(loaded.metadata(), UnaryOperator.identity());
+      listener.leftToGoogle(loaded.metadata(), findUnused(none, loaded.io(), search, null));
+    }
   }
 
   private boolean isRefused(CleanupFacts facts, Listener listener) {
