@@ -93,7 +93,11 @@ final class StreamRows {
     }
     table.refresh();
     Bench.expect(
-        table.currentSnapshot().summary().get("total-records").equals(Integer.toString(commits)),
+        table
+            .currentSnapshot()
+            .summary()
+            .getOrDefault("total-records", "0")
+            .equals(Integer.toString(commits)),
         "The table does not have one row for each commit.");
 
     bench.result.target(
