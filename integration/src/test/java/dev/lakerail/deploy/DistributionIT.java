@@ -69,6 +69,7 @@ class DistributionIT {
     }
   }
 
+  @Tag("slow")
   @Test
   void packagesBringsOnlyWhatIsNeeded() {
     Path ivy = Scratch.folder("ivy");

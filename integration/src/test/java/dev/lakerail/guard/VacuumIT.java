@@ -180,7 +180,12 @@ class VacuumIT extends Scene {
     List<Map<String, Object>> rows = lake.lakerail().as(job).start().maps(VACUUM);
 
     assertThat(everything(service)).isEqualTo(before);
-    assertThat(rows.subList(1, rows.size())).extracting("verdict").hasSize(5).containsOnly("skip");
+    assertThat(rows.subList(1, rows.size()))
+        .filteredOn(row -> !row.get("verdict").equals("warn"))
+        .extracting("verdict")
+        .hasSize(5)
+        .containsOnly("skip");
+    assertThat(rows).filteredOn("verdict", "warn").extracting("name").containsExactly("lake.s.t36");
     assertThat(rows.toString())
         .contains(
             "gc.enabled",
