@@ -36,7 +36,6 @@ final class RecoveryStatements {
     private final List<String> table;
     private final @Nullable String id;
     private final @Nullable List<String> newName;
-    private final boolean dryRun;
 
     UndropFromStorage(
         List<String> table, @Nullable String id, @Nullable List<String> newName, boolean dryRun) {
@@ -44,7 +43,6 @@ final class RecoveryStatements {
       this.table = table;
       this.id = id;
       this.newName = newName;
-      this.dryRun = dryRun;
     }
 
     @Override
@@ -55,7 +53,7 @@ final class RecoveryStatements {
           spark,
           as,
           this,
-          () -> guard(target).undropFromStorage(target.table(), id, as.table(), dryRun));
+          () -> guard(target).undropFromStorage(target.table(), id, as.table(), readOnly));
     }
   }
 
@@ -63,13 +61,11 @@ final class RecoveryStatements {
   static final class RestoreFromStorage extends Statement {
     private final List<String> table;
     private final boolean skipMissing;
-    private final boolean dryRun;
 
     RestoreFromStorage(List<String> table, boolean skipMissing, boolean dryRun) {
       super("RESTORE TABLE FROM STORAGE", dryRun, "name STRING, " + STORAGE_COLUMNS);
       this.skipMissing = skipMissing;
       this.table = table;
-      this.dryRun = dryRun;
     }
 
     @Override
@@ -79,7 +75,7 @@ final class RecoveryStatements {
           spark,
           target,
           this,
-          () -> guard(target).restoreFromStorage(target.table(), skipMissing, dryRun));
+          () -> guard(target).restoreFromStorage(target.table(), skipMissing, readOnly));
     }
   }
 

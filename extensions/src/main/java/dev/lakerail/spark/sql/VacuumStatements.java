@@ -20,7 +20,6 @@ final class VacuumStatements {
     private final String catalog;
     private final List<String> namespace;
     private final @Nullable Duration retain;
-    private final boolean dryRun;
 
     VacuumCatalog(
         String catalog, List<String> namespace, @Nullable Duration retain, boolean dryRun) {
@@ -28,13 +27,12 @@ final class VacuumStatements {
       this.catalog = catalog;
       this.namespace = namespace;
       this.retain = retain;
-      this.dryRun = dryRun;
     }
 
     @Override
     List<? extends List<?>> run(SparkSession spark) {
       return ResolvedName.catalog(spark, catalog)
-          .vacuum(ResolvedName.namespaceIn(catalog, namespace), retain, options(dryRun));
+          .vacuum(ResolvedName.namespaceIn(catalog, namespace), retain, options(readOnly));
     }
   }
 
@@ -42,20 +40,18 @@ final class VacuumStatements {
   static final class VacuumTable extends Statement {
     private final List<String> table;
     private final @Nullable Duration retain;
-    private final boolean dryRun;
 
     VacuumTable(List<String> table, @Nullable Duration retain, boolean dryRun) {
       super("VACUUM TABLE", dryRun, COLUMNS);
       this.table = table;
       this.retain = retain;
-      this.dryRun = dryRun;
     }
 
     @Override
     List<? extends List<?>> run(SparkSession spark) {
       ResolvedName target = ResolvedName.table(spark, table);
       try {
-        return target.catalog.guard().vacuumTable(target.table(), retain, options(dryRun));
+        return target.catalog.guard().vacuumTable(target.table(), retain, options(readOnly));
       } catch (org.apache.iceberg.exceptions.NoSuchTableException e) {
         return ExceptionUtils.rethrow(new NoSuchTableException(target.identifier()));
       } finally {
