@@ -75,7 +75,7 @@ class ExtensionOrderIT {
         "CALL system.rewrite_data_files(table => 'db.t', strategy => 'sort', sort_order => 'id"
             + " DESC', options => map('rewrite-all', 'true'))");
     spark.sql("DROP TABLE db.t");
-    spark.sql("UNDROP TABLE db.t");
+    spark.spark().sql("UNDROP TABLE IDENTIFIER(:t)", Map.<String, Object>of("t", "db.t"));
 
     assertThat(spark.ids("db.t")).containsExactly(0L, 11L, 12L);
     assertThat(spark.ids("db.t.tag_first")).containsExactly(0L, 1L, 2L);

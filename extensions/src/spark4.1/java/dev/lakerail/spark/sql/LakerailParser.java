@@ -26,7 +26,7 @@ public final class LakerailParser extends ForwardingParser {
   /** This parser goes on top, since Iceberg 1.11's does not pass the parameters on. */
   public static void inject(SparkSessionExtensions extensions, Runnable injectIceberg) {
     injectIceberg.run();
-    extensions.injectParser(LakerailParser::new);
+    TopParser.inject(extensions, LakerailParser::new);
   }
 
   @Override
