@@ -2,6 +2,9 @@ package dev.lakerail.emulator;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import com.github.benmanes.caffeine.cache.Cache;
+import com.github.benmanes.caffeine.cache.Caffeine;
+import java.util.List;
 import java.util.Locale;
 import java.util.UUID;
 import java.util.regex.Matcher;
@@ -16,6 +19,10 @@ import org.jspecify.annotations.Nullable;
 final class MetadataFiles {
   private static final Pattern VERSION = Pattern.compile("/(\\d{1,9})-[^/]*$");
 
+  /** A stream's commits would otherwise spend most of their time parsing the same file again. */
+  private static final Cache<List<Object>, TableMetadata> PARSED =
+      Caffeine.newBuilder().executor(Runnable::run).maximumSize(8).build();
+
   private MetadataFiles() {}
 
   /** Null if the file is gone. The answer to a file that is no table metadata is assumed. */
@@ -25,14 +32,23 @@ final class MetadataFiles {
       return null;
     }
     try {
-      byte[] json = isCompressed(location) ? Wire.gunzip(blob.content) : blob.content;
-      return TableMetadataParser.fromJson(location, Wire.tree(json));
+      return parse(location, blob);
     } catch (RuntimeException e) {
       String message = "Invalid table metadata in " + location + ": " + e.getMessage();
       throw behavior.corruptMetadataStatus == 400
           ? ApiError.precondition(message)
           : ApiError.google(500, message);
     }
+  }
+
+  private static TableMetadata parse(String location, Blob blob) {
+    TableMetadata parsed = PARSED.getIfPresent(List.of(location, blob));
+    if (parsed == null) {
+      byte[] json = isCompressed(location) ? Wire.gunzip(blob.content) : blob.content;
+      parsed = TableMetadataParser.fromJson(location, Wire.tree(json));
+      PARSED.put(List.of(location, blob), parsed);
+    }
+    return parsed;
   }
 
   static TableMetadata readExisting(ObjectStore storage, String location, Behavior behavior) {
