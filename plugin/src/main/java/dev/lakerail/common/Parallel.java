@@ -20,7 +20,7 @@ import org.jspecify.annotations.Nullable;
 /** Bounded, cancellable work on one pool a JVM, whose threads end when they are idle. */
 public final class Parallel {
   /** Requests in flight for one listing, scan or plan. */
-  static final int READS = 32;
+  public static final int READS = 64;
 
   // A thread must not inherit Spark's thread-locals: they would pin an abandoned session.
   private static final ExecutorService POOL =

@@ -162,8 +162,6 @@ final class JsonSoftDeletes implements SoftDeletes {
       return request.getRequestMethod().equals("GET") ? pacer.read(attempt) : pacer.write(attempt);
     } catch (IOException e) {
       throw new StorageException(e);
-    } catch (InterruptedException e) {
-      throw Parallel.cancelled();
     }
   }
 

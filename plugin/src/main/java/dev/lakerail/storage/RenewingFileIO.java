@@ -1,13 +1,12 @@
 package dev.lakerail.storage;
 
-import com.google.api.gax.paging.Page;
 import com.google.cloud.storage.Blob;
 import com.google.cloud.storage.BlobId;
 import com.google.cloud.storage.BlobInfo;
 import com.google.cloud.storage.Storage;
 import dev.lakerail.auth.Principals;
+import dev.lakerail.common.Capacity;
 import dev.lakerail.rest.Vending;
-import java.time.OffsetDateTime;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.HashMap;
@@ -53,6 +52,9 @@ public final class RenewingFileIO
         Configurable<Configuration> {
   private static final long serialVersionUID = 1L;
   private static final String NO_TOKEN = "";
+
+  /** Many tables' manifests are read side by side, and each read holds a connection and a file. */
+  private static final Capacity READS_IN_FLIGHT = new Capacity(128);
 
   /**
    * Iceberg 1.10 keeps this one file of a reading stream's checkpoint with the table's FileIO. It
@@ -164,7 +166,7 @@ public final class RenewingFileIO
         client ->
             client.readAllBytes(
                 BlobId.fromGsUtilUri(path), options.toArray(Storage.BlobSourceOption[]::new));
-    return errors(path).explaining(() -> call(path, read));
+    return errors(path).explaining(() -> READS_IN_FLIGHT.use(1, () -> call(path, read)));
   }
 
   /** Writes a new, small file in one request. The precondition lets Google's client retry it. */
@@ -246,37 +248,19 @@ public final class RenewingFileIO
     return () ->
         Iterators.concat(
             Stream.iterate(
-                    page(prefix, ""),
+                    page(prefix, null),
                     Objects::nonNull,
-                    page -> page.hasNextPage() ? page(prefix, page.getNextPageToken()) : null)
-                .map(
-                    page ->
-                        Iterators.transform(page.getValues().iterator(), RenewingFileIO::describe))
+                    page -> page.nextToken == null ? null : page(prefix, page.nextToken))
+                .map(page -> page.files.iterator())
                 .iterator());
   }
 
-  private Page<Blob> page(String prefix, String token) {
+  private ListingPage page(String prefix, @Nullable String token) {
     BlobId folder = blob(prefix);
-    List<Storage.BlobListOption> options = new ArrayList<>();
-    options.add(Storage.BlobListOption.prefix(folder.getName()));
-    options.add(
-        Storage.BlobListOption.fields(Storage.BlobField.SIZE, Storage.BlobField.TIME_CREATED));
-    userProject().map(Storage.BlobListOption::userProject).ifPresent(options::add);
-    if (!token.isEmpty()) {
-      options.add(Storage.BlobListOption.pageToken(token));
-    }
-    Function<Storage, Page<Blob>> list =
-        client -> client.list(folder.getBucket(), options.toArray(Storage.BlobListOption[]::new));
-    return errors(prefix).explaining(() -> call(prefix, list));
-  }
-
-  private static FileInfo describe(BlobInfo blob) {
-    OffsetDateTime created = blob.getCreateTimeOffsetDateTime();
-    // An object of unknown age must not look old.
-    return new FileInfo(
-        "gs://" + blob.getBucket() + "/" + blob.getName(),
-        blob.getSize(),
-        created == null ? Long.MAX_VALUE : created.toInstant().toEpochMilli());
+    Function<Storage, ListingPage> list =
+        client -> ListingPage.fetch(SharedClients.generated(client), folder, token, userProject());
+    return errors(prefix)
+        .explaining(() -> WritePacer.of(folder.getBucket()).read(() -> call(prefix, list)));
   }
 
   @Override

@@ -2,6 +2,7 @@ package dev.lakerail.storage;
 
 import com.google.cloud.storage.StorageException;
 import dev.lakerail.common.JvmCaches;
+import dev.lakerail.common.Parallel;
 import java.util.Locale;
 import java.util.concurrent.ThreadLocalRandom;
 import java.util.concurrent.TimeUnit;
@@ -32,12 +33,12 @@ final class WritePacer {
   }
 
   /** Makes one request, and repeats it while it fails for a reason that may pass. */
-  <T> T read(Supplier<T> request) throws InterruptedException {
+  <T> T read(Supplier<T> request) {
     return repeat(request::get);
   }
 
   /** Like {@link #read}, but each attempt waits for its turn. It must be safe to repeat. */
-  <T> T write(Supplier<T> request) throws InterruptedException {
+  <T> T write(Supplier<T> request) {
     return repeat(
         () -> {
           awaitTurn(1);
@@ -56,16 +57,20 @@ final class WritePacer {
     T run() throws InterruptedException;
   }
 
-  private <T> T repeat(Attempt<T> attempt) throws InterruptedException {
+  private <T> T repeat(Attempt<T> attempt) {
     Backoff backoff = backoff();
-    while (true) {
-      try {
-        return attempt.run();
-      } catch (StorageException e) {
-        if (!HttpStatus.isTransient(e.getCode()) || !backoff.pause()) {
-          throw e;
+    try {
+      while (true) {
+        try {
+          return attempt.run();
+        } catch (StorageException e) {
+          if (!HttpStatus.isTransient(HttpStatus.of(e)) || !backoff.pause()) {
+            throw e;
+          }
         }
       }
+    } catch (InterruptedException e) {
+      throw Parallel.cancelled();
     }
   }
 

@@ -84,7 +84,7 @@ final class AbandonedFolders {
     Progress objects = context.progress.start("listing objects", 0);
     Parallel.forEach(
         byFolder.entrySet().iterator(),
-        FOLDERS_AT_ONCE,
+        Math.min(Parallel.READS, byFolder.size()),
         entry -> {
           try {
             listed.put(entry.getValue(), TableFolder.under(io, entry.getKey(), objects));

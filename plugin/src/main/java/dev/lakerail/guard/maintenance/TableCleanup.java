@@ -1,5 +1,6 @@
 package dev.lakerail.guard.maintenance;
 
+import dev.lakerail.common.Capacity;
 import dev.lakerail.common.Parallel;
 import dev.lakerail.common.Text;
 import dev.lakerail.guard.context.AuditLog;
@@ -25,7 +26,6 @@ import dev.lakerail.service.LoadedTable;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
-import java.util.concurrent.Semaphore;
 import java.util.function.UnaryOperator;
 import org.apache.iceberg.TableMetadata;
 import org.apache.iceberg.io.FileIO;
@@ -52,7 +52,7 @@ final class TableCleanup {
     void decided(Verdict verdict, @Nullable Deletion deletion);
   }
 
-  static final int TABLES_AT_ONCE = 16;
+  private static final int TABLES_READ_AT_ONCE = 32;
 
   /** How many files' paths are held at once. A table of this size is read alone. */
   private static final int FILES_AT_ONCE = 1_000_000;
@@ -61,7 +61,7 @@ final class TableCleanup {
   private final OwnerCheck owners;
   private final ReferenceCheck references;
   private final Policy policy;
-  private final Semaphore memory = new Semaphore(FILES_AT_ONCE, true);
+  private final Capacity memory = new Capacity(FILES_AT_ONCE);
 
   TableCleanup(GuardContext context, Policy policy, OwnerCheck owners, ReferenceCheck references) {
     this.context = context;
@@ -179,20 +179,14 @@ final class TableCleanup {
             .mapToLong(snapshot -> StoredManifest.listOf(snapshot).fileCount)
             .max()
             .orElse(0);
-    int weight = (int) Math.min(FILES_AT_ONCE, Math.max(files, FILES_AT_ONCE / TABLES_AT_ONCE));
-    try {
-      memory.acquire(weight);
-    } catch (InterruptedException e) {
-      throw Parallel.cancelled();
-    }
-    try {
-      PendingFlinkFiles flink =
-          new PendingFlinkFiles(
-              expiry.before, listed == null ? List.of() : listed.files, context.time.now());
-      return UnusedFiles.find(new TableFiles(context), expiry, io, search, listed, flink);
-    } finally {
-      memory.release(weight);
-    }
+    return memory.use(
+        Math.max(files, FILES_AT_ONCE / TABLES_READ_AT_ONCE),
+        () -> {
+          PendingFlinkFiles flink =
+              new PendingFlinkFiles(
+                  expiry.before, listed == null ? List.of() : listed.files, context.time.now());
+          return UnusedFiles.find(new TableFiles(context), expiry, io, search, listed, flink);
+        });
   }
 
   /**

@@ -14,6 +14,7 @@ import dev.lakerail.guard.files.TableFiles;
 import dev.lakerail.guard.files.Tally;
 import dev.lakerail.guard.rules.OrphanRules;
 import dev.lakerail.guard.rules.PendingFlinkFiles;
+import dev.lakerail.storage.CheckedDeletes;
 import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
@@ -28,6 +29,7 @@ import java.util.function.Consumer;
 import org.apache.iceberg.TableMetadata;
 import org.apache.iceberg.io.FileIO;
 import org.apache.iceberg.io.FileInfo;
+import org.apache.iceberg.relocated.com.google.common.collect.Iterables;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -85,6 +87,12 @@ final class UnusedFiles {
 
   boolean isEmpty() {
     return expired.isEmpty() && orphans.isEmpty();
+  }
+
+  /** Whether they would fit in one batch of deletes. */
+  boolean areFew() {
+    return Iterables.isEmpty(
+        Iterables.skip(Iterables.concat(expired, orphans), CheckedDeletes.BATCH_SIZE));
   }
 
   /** Why the orphans may not be orphans, as a clause. */

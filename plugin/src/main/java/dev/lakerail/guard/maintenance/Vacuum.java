@@ -2,6 +2,7 @@ package dev.lakerail.guard.maintenance;
 
 import dev.lakerail.common.ErrorCode;
 import dev.lakerail.common.Parallel;
+import dev.lakerail.common.Progress;
 import dev.lakerail.common.Text;
 import dev.lakerail.guard.context.AuditLog;
 import dev.lakerail.guard.context.GuardContext;
@@ -25,6 +26,7 @@ import dev.lakerail.service.LoadedTable;
 import dev.lakerail.service.ScanFailure;
 import java.time.Duration;
 import java.time.Instant;
+import java.util.Collection;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
@@ -46,6 +48,7 @@ import org.jspecify.annotations.Nullable;
 /** One VACUUM statement. It scans the whole catalog once, whatever part of it is cleaned. */
 public final class Vacuum {
   private static final Duration SHORTEST_CATALOG_RETENTION = Duration.ofDays(1);
+  private static final int LARGE_DELETIONS_AT_ONCE = 16;
 
   private final GuardContext context;
   private final TrashListing trash;
@@ -107,11 +110,7 @@ public final class Vacuum {
     }
     sweep.entries.forEach(this::reportSwept);
     // 4. Clean each table.
-    Parallel.forEach(
-        pending,
-        TableCleanup.TABLES_AT_ONCE,
-        context.progress.start("cleaning up tables", pending.size()),
-        table -> deleteFiles(table, scan, retention));
+    deleteFiles(pending, scan, retention);
     // 5. Clean the abandoned folders.
     folders.clean(scan);
     // 6. Report what could not be read.
@@ -185,6 +184,17 @@ public final class Vacuum {
       rows.add(Outcome.FAIL, Text.clause(e));
     }
     return Optional.empty();
+  }
+
+  /** Large deletions share the bucket's rate, so with many at once each would trail its check. */
+  private void deleteFiles(Collection<PendingCleanup> tables, Scan scan, Retention retention) {
+    Progress progress = context.progress.start("cleaning up tables", tables.size());
+    Consumer<PendingCleanup> delete = table -> deleteFiles(table, scan, retention);
+    Map<Boolean, List<PendingCleanup>> isFew =
+        tables.stream().collect(Collectors.partitioningBy(table -> table.unused.areFew()));
+    Parallel.forEach(isFew.getOrDefault(true, List.of()), progress, delete);
+    Parallel.forEach(
+        isFew.getOrDefault(false, List.of()), LARGE_DELETIONS_AT_ONCE, progress, delete);
   }
 
   private void deleteFiles(PendingCleanup table, Scan scan, Retention retention) {

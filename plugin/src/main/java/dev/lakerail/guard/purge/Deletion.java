@@ -1,5 +1,6 @@
 package dev.lakerail.guard.purge;
 
+import dev.lakerail.common.Capacity;
 import dev.lakerail.common.Parallel;
 import dev.lakerail.common.Progress;
 import dev.lakerail.common.Text;
@@ -14,7 +15,6 @@ import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
-import java.util.concurrent.Semaphore;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.concurrent.atomic.AtomicReference;
@@ -32,7 +32,9 @@ public final class Deletion {
   /** Cloud Storage throttles a bucket that is hit too hard, so this bound is for the whole JVM. */
   private static final int BATCHES_IN_FLIGHT = 16;
 
-  private static final Semaphore IN_FLIGHT = new Semaphore(BATCHES_IN_FLIGHT);
+  /** The bucket counts files, so a small batch takes only a part of a full one's place. */
+  private static final Capacity FILES_IN_FLIGHT =
+      new Capacity(BATCHES_IN_FLIGHT * CheckedDeletes.BATCH_SIZE);
 
   private final Plan plan;
   private final List<FileIO> storages;
@@ -81,7 +83,9 @@ public final class Deletion {
   }
 
   private void delete(List<StoredFile> batch) {
-    Map<String, CheckedDeletes.Failure> failures = send(Lists.transform(batch, file -> file.path));
+    List<String> paths = Lists.transform(batch, file -> file.path);
+    Map<String, CheckedDeletes.Failure> failures =
+        FILES_IN_FLIGHT.use(paths.size(), () -> send(paths));
     for (StoredFile file : batch) {
       if (!failures.containsKey(file.path)) {
         deleted.merge(file.kind, 1L, Long::sum);
@@ -97,19 +101,14 @@ public final class Deletion {
 
   private Map<String, CheckedDeletes.Failure> send(List<String> paths) {
     try {
-      IN_FLIGHT.acquire();
-      try {
-        int index = preferredStorage.get();
-        Map<String, CheckedDeletes.Failure> failures = sendThrough(storages.get(index), paths);
-        while (++index < storages.size()
-            && failures.values().stream().anyMatch(CheckedDeletes.Failure::isUnauthenticated)) {
-          preferredStorage.accumulateAndGet(index, Math::max);
-          failures = sendThrough(storages.get(index), List.copyOf(failures.keySet()));
-        }
-        return failures;
-      } finally {
-        IN_FLIGHT.release();
+      int index = preferredStorage.get();
+      Map<String, CheckedDeletes.Failure> failures = sendThrough(storages.get(index), paths);
+      while (++index < storages.size()
+          && failures.values().stream().anyMatch(CheckedDeletes.Failure::isUnauthenticated)) {
+        preferredStorage.accumulateAndGet(index, Math::max);
+        failures = sendThrough(storages.get(index), List.copyOf(failures.keySet()));
       }
+      return failures;
     } catch (InterruptedException e) {
       throw Parallel.cancelled();
     }
