@@ -65,6 +65,14 @@ enum Row {
       "a scan of 300, 3,000 and 30,000 tables, with no quota",
       Jvm.SHARED,
       bench -> new ScanRows(bench).scaling()),
+  VACUUM_COLD(
+      "VACUUM CATALOG of 300 tables, as a new JVM's first statement",
+      Jvm.ALONE,
+      bench -> new VacuumRows(bench).cold(Side.LAKERAIL)),
+  JAVA_API_COLD(
+      "the same clean-up through Iceberg's Java API, in a new JVM",
+      Jvm.ALONE,
+      bench -> new VacuumRows(bench).cold(Side.STOCK)),
   VACUUM_SCALING(
       "VACUUM CATALOG of 300, 3,000 and 30,000 tables, with no quota",
       Jvm.ALONE,

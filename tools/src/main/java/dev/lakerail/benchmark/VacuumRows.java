@@ -5,6 +5,7 @@ import java.io.UncheckedIOException;
 import java.util.List;
 import java.util.Map;
 import java.util.function.BiConsumer;
+import java.util.function.Function;
 import java.util.function.UnaryOperator;
 import org.apache.iceberg.rest.RESTCatalog;
 import org.apache.spark.sql.SparkSession;
@@ -16,6 +17,7 @@ final class VacuumRows {
 
   private static final int NAMESPACES = 40;
   private static final int NEIGHBOURS = 20;
+  private static final int WARM_UP_SECONDS = 60;
   private static final Map<String, String> NO_READ_SHARE =
       Map.of("lakerail.guard.reads-per-minute", "1000000000");
 
@@ -31,26 +33,45 @@ final class VacuumRows {
 
   void besideStock() {
     int count = bench.options.size(300);
-    warmUp(count);
-    Runs lakerail = Runs.of(bench.options.runs(3), () -> vacuum(count));
-    result.show("Lakerail, " + count + " tables", lakerail);
-    if (bench.options.measuresStock()) {
-      holdToJavaApi(lakerail, count);
-      holdToStock(lakerail, count);
+    Function<Side, Run> clean =
+        side -> {
+          Run run = side == Side.LAKERAIL ? vacuum(count) : cleanByJavaApi(count);
+          bench.discardSites();
+          return run;
+        };
+    // By time and not by runs, since the compiler needs the time, and a slower run gives it more.
+    for (Side side : bench.options.sides()) {
+      double spent = 0;
+      while (spent < bench.options.size(WARM_UP_SECONDS)) {
+        spent += clean.apply(side).seconds;
+      }
     }
+    Comparison both = Comparison.of(bench.options, 5, clean);
+    result.show("Lakerail, " + count + " tables", both.lakerail);
+    both.stock.ifPresent(
+        peer -> {
+          holdToJavaApi(both.lakerail, peer);
+          holdToStock(both.lakerail, count);
+        });
     countCalls(count);
   }
 
-  private void holdToJavaApi(Runs lakerail, int count) {
-    // The first run warms the JVM up.
-    cleanByJavaApi(count);
-    Runs peer = Runs.of(bench.options.runs(3), () -> cleanByJavaApi(count));
+  /** As a nightly job meets it, before the JVM has compiled anything. */
+  void cold(Side side) {
+    int count = bench.options.size(300);
+    if (bench.options.sides().contains(side)) {
+      Run run = side == Side.LAKERAIL ? vacuum(count) : cleanByJavaApi(count);
+      result.note("%.1f s for %d tables", run.seconds, count);
+    }
+  }
+
+  private void holdToJavaApi(Runs lakerail, Runs peer) {
     result.show("Iceberg's Java API", peer);
     result.javaApiSeconds = peer.seconds();
     double speedUp = peer.seconds() / lakerail.seconds();
     result.target(
-        speedUp >= 1,
-        "%.2f times as fast as Iceberg's Java API on %d threads; target 1",
+        speedUp >= 1.5,
+        "%.2f times as fast as Iceberg's Java API on %d threads; target 1.5",
         speedUp,
         JavaApiCleanup.THREADS);
   }
