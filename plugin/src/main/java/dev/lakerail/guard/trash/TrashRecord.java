@@ -329,7 +329,9 @@ public final class TrashRecord {
   /** Null for a plain drop. */
   public @Nullable Instant purgeAfter() {
     if (state == State.GRACE) {
-      return Instant.ofEpochMilli(json.path("after").asLong());
+      // Release 0.1.0 took a grace of any length, and stored an end that Spark can't show.
+      return Instant.ofEpochMilli(
+          Math.min(json.path("after").asLong(), LATEST_TIME.toEpochMilli()));
     }
     return isPlainDrop() ? null : droppedAt;
   }

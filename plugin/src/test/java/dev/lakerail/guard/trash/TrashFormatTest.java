@@ -39,6 +39,8 @@ class TrashFormatTest {
         "\"state\":\"grace\",\"reaches\":[],\"after\":2000} | grace | 2000 | true | false | []",
         "\"state\":\"grace\",\"reaches\":[],\"keep-shared\":true,\"after\":2000} | grace | 2000 |"
             + " true | true | []",
+        // A grace of 9999999d, which is shown as ending on the last day that Spark has.
+        "\"state\":\"grace\",\"after\":863999913601000} | grace | 253402214400000 | true | false |",
         "\"state\":\"deferred\",\"reaches\":[]} | deferred | 1000 | true | false | []",
         "\"state\":\"dropped\",\"reaches\":[],\"mark\":\"0123456789ab\"} | half purged | 1000 |"
             + " true | false | []",
