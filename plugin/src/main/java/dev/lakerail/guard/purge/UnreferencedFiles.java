@@ -22,7 +22,7 @@ final class UnreferencedFiles {
   private UnreferencedFiles() {}
 
   static List<FileRow> find(Plan plan, FileIO io) {
-    return list(plan, io, new EmptyFolders(Instant.EPOCH));
+    return list(plan, io, false);
   }
 
   /**
@@ -30,10 +30,11 @@ final class UnreferencedFiles {
    * they are deleted.
    */
   static List<FileRow> findAndTidy(Plan plan, FileIO io) {
-    return list(plan, io, new EmptyFolders(Instant.ofEpochMilli(Long.MAX_VALUE)));
+    return list(plan, io, true);
   }
 
-  private static List<FileRow> list(Plan plan, FileIO io, EmptyFolders folders) {
+  private static List<FileRow> list(Plan plan, FileIO io, boolean tidies) {
+    EmptyFolders folders = new EmptyFolders(Instant.ofEpochMilli(Long.MAX_VALUE));
     Tally strays = new Tally();
     AtomicInteger others = new AtomicInteger();
     try {
@@ -50,7 +51,7 @@ final class UnreferencedFiles {
             }
             return others.incrementAndGet() < MOST_LISTED;
           });
-      if (others.get() < MOST_LISTED) {
+      if (tidies && others.get() < MOST_LISTED) {
         folders.delete(io);
       }
     } catch (RuntimeException e) {
