@@ -213,7 +213,7 @@ class VacuumIT extends Scene {
         .extracting("kind")
         .containsExactlyInAnyOrder("missing_file", "orphan", "ref");
     assertThat(rows.toString())
-        .contains(orphan, "CALL lake.system.remove_orphan_files('lake.s.t')");
+        .contains(orphan, "CALL lake.system.remove_orphan_files(table => 'lake.s.t')");
   }
 
   @Test

@@ -1,5 +1,7 @@
 package dev.lakerail.names;
 
+import java.util.List;
+import java.util.StringJoiner;
 import java.util.regex.Pattern;
 import org.apache.iceberg.catalog.Namespace;
 import org.apache.iceberg.catalog.TableIdentifier;
@@ -31,6 +33,15 @@ public final class Names {
   /** How UNDROP and PURGE DROPPED TABLE name one drop. */
   public String drop(TableIdentifier table, String recordId) {
     return table(table) + " WITH ID " + literal(recordId);
+  }
+
+  /** A call of one of Iceberg's procedures on a table. The further arguments are SQL. */
+  public String call(String procedure, TableIdentifier table, String... arguments) {
+    StringJoiner call =
+        new StringJoiner(", ", "CALL " + catalog() + ".system." + procedure + "(", ")");
+    call.add("table => " + literal(table(table)));
+    List.of(arguments).forEach(call::add);
+    return call.toString();
   }
 
   public static String namespaceOf(TableIdentifier table) {

@@ -117,13 +117,11 @@ public final class Audit {
                     + " expires all but the newest 100 snapshots, and ends time travel to them.")
             .size(1, size)
             .statement(
-                "CALL "
-                    + context.names.catalog()
-                    + ".system.expire_snapshots(table => "
-                    + Names.literal(context.names.table(table))
-                    + ", older_than => TIMESTAMP "
-                    + Names.literal(now.toString())
-                    + ", retain_last => 100)"));
+                context.names.call(
+                    "expire_snapshots",
+                    table,
+                    "older_than => TIMESTAMP " + Names.literal(now.toString()),
+                    "retain_last => 100")));
   }
 
   private void reportSmallFiles(TableIdentifier table, Tally files) {

@@ -125,11 +125,8 @@ final class FolderAudit {
             .age(Duration.between(folder.writtenAt(), context.time.now()));
     if (name != null && metadata != null) {
       finding.statement(
-          String.format(
-              "CALL %s.system.register_table(table => %s, metadata_file => %s)",
-              context.names.catalog(),
-              Names.literal(context.names.table(name)),
-              Names.literal(metadata)));
+          context.names.call(
+              "register_table", name, "metadata_file => " + Names.literal(metadata)));
     }
     findings.accept(finding);
   }

@@ -115,11 +115,8 @@ final class SharingAudit {
                       + " they expire.")
               .size(files.count(), files.bytes())
               .statement(
-                  "CALL "
-                      + context.names.catalog()
-                      + ".system.rewrite_data_files(table => "
-                      + Names.literal(context.names.table(table.table))
-                      + ", options => map('rewrite-all', 'true'))"));
+                  context.names.call(
+                      "rewrite_data_files", table.table, "options => map('rewrite-all', 'true')")));
     }
   }
 

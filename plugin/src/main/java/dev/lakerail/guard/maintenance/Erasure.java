@@ -19,7 +19,6 @@ import dev.lakerail.guard.rules.OrphanRules;
 import dev.lakerail.guard.rules.Policy;
 import dev.lakerail.guard.trash.NamespaceState;
 import dev.lakerail.guard.trash.TrashRecord;
-import dev.lakerail.names.Names;
 import dev.lakerail.storage.SoftDeletes;
 import java.io.IOException;
 import java.io.UncheckedIOException;
@@ -203,12 +202,13 @@ final class Erasure {
           "data",
           appliedDeletes(
               new BaseTable(new StaticTableOperations(after, io, null), name, scan -> {})),
-          "delete files only hide their deleted rows; run CALL "
-              + context.names.catalog()
-              + ".system.rewrite_data_files(table => "
-              + Names.literal(name)
-              + ", options => map('delete-file-threshold', '1', 'use-starting-sequence-number',"
-              + " 'false')), and then this statement again");
+          "delete files only hide their deleted rows; run "
+              + context.names.call(
+                  "rewrite_data_files",
+                  table,
+                  "options => map('delete-file-threshold', '1', 'use-starting-sequence-number',"
+                      + " 'false')")
+              + ", and then this statement again");
     }
     keep(
         "orphan",

@@ -13,7 +13,6 @@ import dev.lakerail.guard.rules.FileRow.Outcome;
 import dev.lakerail.guard.rules.MetadataGrowth;
 import dev.lakerail.guard.rules.SmallFiles;
 import dev.lakerail.guard.rules.Verdict;
-import dev.lakerail.names.Names;
 import dev.lakerail.service.MetadataSize;
 import java.time.Duration;
 import java.util.Locale;
@@ -127,7 +126,7 @@ final class TableRows implements TableCleanup.Listener {
           metadata,
           size,
           "this table's is near that; expire some of its snapshots with "
-              + call("expire_snapshots"));
+              + context.names.call("expire_snapshots", table));
     }
   }
 
@@ -139,7 +138,8 @@ final class TableRows implements TableCleanup.Listener {
       Tally orphans = new Tally();
       unused.orphans.forEach(file -> orphans.add(file.path, file.size));
       String reason =
-          "Google's table management removes no orphan files; run " + call("remove_orphan_files");
+          "Google's table management removes no orphan files; run "
+              + context.names.call("remove_orphan_files", table);
       report.add(name, new FileRow(Outcome.WARN, "orphan", orphans, reason));
     }
     Tally refs = new Tally();
@@ -151,19 +151,9 @@ final class TableRows implements TableCleanup.Listener {
       String reason =
           "Google's table management expires no snapshot while the table has a tag or branch; drop"
               + " them, or run "
-              + call("expire_snapshots");
+              + context.names.call("expire_snapshots", table);
       report.add(name, new FileRow(Outcome.WARN, VacuumReport.REF, refs, reason));
     }
-  }
-
-  private String call(String procedure) {
-    return "CALL "
-        + context.names.catalog()
-        + ".system."
-        + procedure
-        + "("
-        + Names.literal(name)
-        + ")";
   }
 
   private void addLarge(TableMetadata metadata, long size, String reason) {

@@ -38,16 +38,13 @@ public final class LostRefs {
   }
 
   public static String wayBack(Names names, TableIdentifier table, String metadataFile) {
-    String copy = names.table(TableIdentifier.of(table.namespace(), table.name() + "_lost_refs"));
+    TableIdentifier copy = TableIdentifier.of(table.namespace(), table.name() + "_lost_refs");
     return String.format(
-        "CALL %1$s.system.register_table(table => %2$s, metadata_file => %3$s) gives a table that"
-            + " has it. Where that is refused, RESTORE TABLE %4$s TO VERSION AS OF its snapshot"
-            + " FROM STORAGE makes its rows current; make the ref again, and run that statement's"
-            + " undo. Then, or if it is not needed, let clean-ups go on with ALTER TABLE %4$s UNSET"
-            + " TBLPROPERTIES ('%5$s')",
-        names.catalog(),
-        Names.literal(copy),
-        Names.literal(metadataFile),
+        "%1$s gives a table that has it. Where that is refused, RESTORE TABLE %2$s TO VERSION AS OF"
+            + " its snapshot FROM STORAGE makes its rows current; make the ref again, and run that"
+            + " statement's undo. Then, or if it is not needed, let clean-ups go on with ALTER"
+            + " TABLE %2$s UNSET TBLPROPERTIES ('%3$s')",
+        names.call("register_table", copy, "metadata_file => " + Names.literal(metadataFile)),
         names.table(table),
         PROPERTY);
   }

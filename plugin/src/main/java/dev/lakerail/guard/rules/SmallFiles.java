@@ -59,11 +59,7 @@ public final class SmallFiles {
   }
 
   public static String cure(Names names, TableIdentifier table) {
-    return "CALL "
-        + names.catalog()
-        + ".system.rewrite_data_files(table => "
-        + Names.literal(names.table(table))
-        + ")";
+    return names.call("rewrite_data_files", table);
   }
 
   private static long count(Snapshot snapshot, String key) {

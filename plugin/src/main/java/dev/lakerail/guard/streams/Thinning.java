@@ -154,16 +154,16 @@ final class Thinning {
 
     /** Why the metadata is still large, and the way out. */
     String explain(String problem) {
-      String name = context.names.table(table);
       if (whyNever != null) {
         return ErrorCode.METADATA_TOO_LARGE.explain(
             problem + " Lakerail does not thin its history, because " + whyNever + ".",
-            "Change that, or expire snapshots with CALL "
-                + context.names.catalog()
-                + ".system.expire_snapshots(table => "
-                + Names.literal(name)
-                + ", older_than => current_timestamp(), retain_last => 100), which needs"
-                + " gc.enabled=true.");
+            "Change that, or expire snapshots with "
+                + context.names.call(
+                    "expire_snapshots",
+                    table,
+                    "older_than => current_timestamp()",
+                    "retain_last => 100")
+                + ", which needs gc.enabled=true.");
       }
       long schemas =
           metadata.schemas().stream()
