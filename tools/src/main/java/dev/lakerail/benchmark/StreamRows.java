@@ -115,7 +115,8 @@ final class StreamRows {
     double growth = new Runs(last).seconds() / new Runs(first).seconds();
     bench.result.target(
         growth <= 1.5,
-        "a commit in the last day takes %.2f times one in the first; target 1.5 at most",
+        "a commit in the last day takes %.2f s, %.2f times one in the first; target 1.5 at most",
+        new Runs(last).seconds(),
         growth);
     checkHours(session, table);
     bench.result.note(

@@ -124,9 +124,10 @@ final class VacuumReport {
   }
 
   private static String describe(String name, FileRow row) {
-    String example =
-        row.files == null ? "" : " (" + row.kind + ", such as " + row.files.example() + ")";
-    return (name.isEmpty() ? "" : name + ": ") + row.reason + example;
+    String example = row.files == null ? null : row.files.example();
+    return (name.isEmpty() ? "" : name + ": ")
+        + row.reason
+        + (example == null ? "" : " (" + row.kind + ", such as " + example + ")");
   }
 
   /** The error holds the warnings too, since its caller gets no rows. */
