@@ -221,7 +221,9 @@ public final class Expiry {
   }
 
   List<Snapshot> expiredSnapshots() {
-    return expiredIds.stream().map(before::snapshot).collect(Collectors.toList());
+    return before.snapshots().stream()
+        .filter(snapshot -> expiredIds.contains(snapshot.snapshotId()))
+        .collect(Collectors.toList());
   }
 
   Set<String> expiredRefs() {
