@@ -74,6 +74,17 @@ class ListingsIT {
   }
 
   @Test
+  void emptyPageTokenEndsTheListing() {
+    Lake.emulator().storage().put(folder + "a", new byte[1]);
+    service
+        .when(Call.LIST_OBJECTS)
+        .times(1)
+        .rewrite(whole -> "{\"nextPageToken\":\"\"," + whole.substring(1));
+
+    assertThat(list()).map(FileInfo::location).containsExactly(folder + "a");
+  }
+
+  @Test
   void objectOfUnknownAgeDoesNotLookOld() {
     Lake.emulator().storage().put(folder + "a", new byte[1]);
     service.when(Call.LIST_OBJECTS).rewrite(whole -> whole.replace("timeCreated", "other"));

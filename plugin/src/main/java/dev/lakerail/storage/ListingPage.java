@@ -10,6 +10,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 import org.apache.iceberg.io.FileInfo;
+import org.apache.iceberg.relocated.com.google.common.base.Strings;
 import org.apache.iceberg.shaded.com.fasterxml.jackson.databind.JsonNode;
 import org.apache.iceberg.util.JsonUtil;
 import org.jspecify.annotations.Nullable;
@@ -25,7 +26,7 @@ final class ListingPage {
   final @Nullable String nextToken;
 
   private ListingPage(String bucket, JsonNode json) {
-    this.nextToken = json.path("nextPageToken").textValue();
+    this.nextToken = Strings.emptyToNull(json.path("nextPageToken").textValue());
     for (JsonNode object : json.path("items")) {
       String created = object.path("timeCreated").textValue();
       files.add(
