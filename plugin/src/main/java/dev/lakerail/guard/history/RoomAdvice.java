@@ -11,6 +11,7 @@ import org.apache.iceberg.Snapshot;
 import org.apache.iceberg.SnapshotParser;
 import org.apache.iceberg.SnapshotRef;
 import org.apache.iceberg.TableMetadata;
+import org.apache.iceberg.catalog.TableIdentifier;
 
 /** How to make room in a full metadata file without expiring the state that is to come back. */
 final class RoomAdvice {
@@ -20,8 +21,8 @@ final class RoomAdvice {
   private RoomAdvice() {}
 
   static String of(
-      String catalog,
-      String table,
+      Names names,
+      TableIdentifier table,
       TableMetadata base,
       TableMetadata result,
       List<Snapshot> sources,
@@ -49,23 +50,23 @@ final class RoomAdvice {
       return source == null
           ? "Make room first: drop the tags, branches and properties that it no longer needs."
           : "Before you expire anything, copy the old rows into a new table with SELECT * FROM "
-              + table
+              + names.table(table)
               + " VERSION AS OF "
               + source.snapshotId()
               + ".";
     }
     return String.format(
-        "This makes room by expiring only its %s that are not needed: CALL"
-            + " %s.system.expire_snapshots(table => %s, snapshot_ids => ARRAY(%s), older_than =>"
-            + " TIMESTAMP '1970-01-02', retain_last => %s). Then run %s.",
+        "This makes room by expiring only its %s that are not needed: %s. Then run %s.",
         Text.count(ids.size(), "oldest snapshot"),
-        catalog,
-        Names.literal(table),
-        String.join(", ", ids),
-        Integer.MAX_VALUE,
+        names.call(
+            "expire_snapshots",
+            table,
+            "snapshot_ids => ARRAY(" + String.join(", ", ids) + ")",
+            "older_than => TIMESTAMP '1970-01-02'",
+            "retain_last => " + Integer.MAX_VALUE),
         // Expiring a snapshot drops the earlier ones from the log by which a time is looked up.
         passesSource && source != null
-            ? RestorePoint.of(source).statement(table)
+            ? RestorePoint.of(source).statement(names.table(table))
             : "this statement again");
   }
 }

@@ -130,7 +130,6 @@ final class TableCommit {
         verb,
         name,
         Objects.requireNonNullElse(whyNotThinned, ""),
-        RoomAdvice.of(
-            context.names.catalog(), name, base, result, sources, verb.equals(Changes.REVERT)));
+        RoomAdvice.of(context.names, table, base, result, sources, verb.equals(Changes.REVERT)));
   }
 }
