@@ -32,7 +32,7 @@ final class MetadataFiles {
       return null;
     }
     try {
-      return parse(location, blob);
+      return PARSED.get(List.of(location, blob), unused -> parse(location, blob));
     } catch (RuntimeException e) {
       String message = "Invalid table metadata in " + location + ": " + e.getMessage();
       throw behavior.corruptMetadataStatus == 400
@@ -42,13 +42,8 @@ final class MetadataFiles {
   }
 
   private static TableMetadata parse(String location, Blob blob) {
-    TableMetadata parsed = PARSED.getIfPresent(List.of(location, blob));
-    if (parsed == null) {
-      byte[] json = isCompressed(location) ? Wire.gunzip(blob.content) : blob.content;
-      parsed = TableMetadataParser.fromJson(location, Wire.tree(json));
-      PARSED.put(List.of(location, blob), parsed);
-    }
-    return parsed;
+    byte[] json = isCompressed(location) ? Wire.gunzip(blob.content) : blob.content;
+    return TableMetadataParser.fromJson(location, Wire.tree(json));
   }
 
   static TableMetadata readExisting(ObjectStore storage, String location, Behavior behavior) {
