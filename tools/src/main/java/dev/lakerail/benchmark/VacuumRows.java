@@ -5,7 +5,6 @@ import java.io.UncheckedIOException;
 import java.util.List;
 import java.util.Map;
 import java.util.function.BiConsumer;
-import java.util.function.Function;
 import java.util.function.UnaryOperator;
 import org.apache.iceberg.rest.RESTCatalog;
 import org.apache.spark.sql.SparkSession;
@@ -33,20 +32,14 @@ final class VacuumRows {
 
   void besideStock() {
     int count = bench.options.size(300);
-    Function<Side, Run> clean =
-        side -> {
-          Run run = side == Side.LAKERAIL ? vacuum(count) : cleanByJavaApi(count);
-          bench.discardSites();
-          return run;
-        };
     // By time and not by runs, since the compiler needs the time, and a slower run gives it more.
     for (Side side : bench.options.sides()) {
       double spent = 0;
       while (spent < bench.options.size(WARM_UP_SECONDS)) {
-        spent += clean.apply(side).seconds;
+        spent += clean(side, count).seconds;
       }
     }
-    Comparison both = Comparison.of(bench.options, 5, clean);
+    Comparison both = Comparison.of(bench.options, 5, side -> clean(side, count));
     result.show("Lakerail, " + count + " tables", both.lakerail);
     both.stock.ifPresent(
         peer -> {
@@ -60,9 +53,15 @@ final class VacuumRows {
   void cold(Side side) {
     int count = bench.options.size(300);
     if (bench.options.sides().contains(side)) {
-      Run run = side == Side.LAKERAIL ? vacuum(count) : cleanByJavaApi(count);
-      result.note("%.1f s for %d tables", run.seconds, count);
+      result.note("%.1f s for %d tables", clean(side, count).seconds, count);
     }
+  }
+
+  /** Stock's side is the Java API. */
+  private Run clean(Side side, int count) {
+    Run run = side == Side.LAKERAIL ? vacuum(count) : cleanByJavaApi(count);
+    bench.discardSites();
+    return run;
   }
 
   private void holdToJavaApi(Runs lakerail, Runs peer) {
