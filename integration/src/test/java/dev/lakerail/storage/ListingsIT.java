@@ -85,6 +85,20 @@ class ListingsIT {
   }
 
   @Test
+  void emptyPageTokenEndsARecoverysListingToo() {
+    Lake.emulator().storage().put(folder + "a", new byte[1]);
+    service
+        .when(Call.LIST_OBJECTS)
+        .times(1)
+        .rewrite(whole -> "{\"nextPageToken\":\"\"," + whole.substring(1));
+    List<String> found = new ArrayList<>();
+
+    io.softDeletes().listLive(folder, "**", object -> found.add(SoftDeletes.path(object)));
+
+    assertThat(found).containsExactly(folder + "a");
+  }
+
+  @Test
   void objectOfUnknownAgeDoesNotLookOld() {
     Lake.emulator().storage().put(folder + "a", new byte[1]);
     service.when(Call.LIST_OBJECTS).rewrite(whole -> whole.replace("timeCreated", "other"));

@@ -18,6 +18,7 @@ import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.Consumer;
 import java.util.function.Supplier;
 import java.util.function.UnaryOperator;
+import org.apache.iceberg.relocated.com.google.common.base.Strings;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -143,7 +144,7 @@ final class JsonSoftDeletes implements SoftDeletes {
       Optional.ofNullable(page.getItems())
           .orElse(List.of())
           .forEach(object -> objects.accept(object.setBucket(bucket)));
-      next = page.getNextPageToken();
+      next = Strings.emptyToNull(page.getNextPageToken());
     } while (next != null);
   }
 
