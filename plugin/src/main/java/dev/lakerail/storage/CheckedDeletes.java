@@ -1,8 +1,6 @@
 package dev.lakerail.storage;
 
 import com.google.cloud.storage.BlobId;
-import com.google.cloud.storage.Storage;
-import java.io.IOException;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -48,11 +46,7 @@ public final class CheckedDeletes {
     while (!open.isEmpty()) {
       pacer.awaitTurn(open.size());
       List<BlobId> objects = Lists.transform(open, RenewingFileIO::blob);
-      List<DeleteBatch.Answer> answers =
-          io.call(
-              first,
-              client ->
-                  DeleteBatch.delete(SharedClients.generated(client), objects, io.userProject()));
+      List<DeleteBatch.Answer> answers = DeleteBatch.delete(io.requests(first), objects);
       pacer.record(
           (int) answers.stream().filter(DeleteBatch.Answer::isDeleted).count(),
           (int) answers.stream().filter(answer -> HttpStatus.isThrottled(answer.status)).count());
@@ -73,7 +67,7 @@ public final class CheckedDeletes {
       List<String> unauthenticated = pathsOf(failures, Failure::isUnauthenticated);
       if (!renewed && !unauthenticated.isEmpty()) {
         renewed = true;
-        if (io.call(first, CheckedDeletes::renew)) {
+        if (io.requests(first).renewToken()) {
           open.addAll(unauthenticated);
         }
       }
@@ -86,16 +80,6 @@ public final class CheckedDeletes {
         .filter(chosen)
         .map(failure -> failure.path)
         .collect(Collectors.toCollection(ArrayList::new));
-  }
-
-  /** Google's library renews a token after a 401 for a whole request, but not for a part of one. */
-  private static boolean renew(Storage client) {
-    try {
-      client.getOptions().getScopedCredentials().refresh();
-      return true;
-    } catch (IOException | RuntimeException noNewToken) {
-      return false;
-    }
   }
 
   /**

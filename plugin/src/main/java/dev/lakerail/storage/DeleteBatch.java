@@ -1,19 +1,10 @@
 package dev.lakerail.storage;
 
-import com.google.api.client.http.ByteArrayContent;
-import com.google.api.client.http.GenericUrl;
-import com.google.api.client.http.HttpResponse;
-import com.google.api.client.http.HttpResponseException;
-import com.google.api.client.util.escape.PercentEscaper;
-import com.google.api.services.storage.Storage;
 import com.google.cloud.storage.BlobId;
-import java.io.IOException;
-import java.io.InputStream;
-import java.nio.charset.StandardCharsets;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
-import java.util.Optional;
+import java.util.Map;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
@@ -39,55 +30,35 @@ final class DeleteBatch {
               + ")*\\r"
               + "?\\n"
               + "HTTP/[\\d.]+ (\\d{3})");
-  private static final Pattern MESSAGE =
-      Pattern.compile("\"message\": *\"((?:[^\"\\\\]++|\\\\.)*+)\"");
   private static final Answer DELETED = new Answer(204, "");
   private static final Answer UNANSWERED =
       new Answer(HttpStatus.NONE, "the batch's answer has no part for this file");
-  private static final PercentEscaper ESCAPER = new PercentEscaper("-_.~");
 
   private DeleteBatch() {}
 
   /** Storage's answer for each object, in the order of {@code objects}. */
-  static List<Answer> delete(Storage api, List<BlobId> objects, Optional<String> userProject) {
-    Answer forAll;
+  static List<Answer> delete(PooledRequests requests, List<BlobId> objects) {
     try {
-      return answers(post(api, body(objects, userProject)), objects.size());
-    } catch (HttpResponseException e) {
-      forAll = new Answer(e.getStatusCode(), message(String.valueOf(e.getContent())));
-    } catch (IOException | RuntimeException e) {
-      forAll = new Answer(HttpStatus.of(e), String.valueOf(e.getMessage()));
+      return answers(
+          requests.batch("multipart/mixed; boundary=" + BOUNDARY, body(requests, objects)),
+          objects.size());
+    } catch (RuntimeException e) {
+      return Collections.nCopies(
+          objects.size(), new Answer(HttpStatus.of(e), String.valueOf(e.getMessage())));
     }
-    return Collections.nCopies(objects.size(), forAll);
   }
 
-  private static String body(List<BlobId> objects, Optional<String> userProject) {
-    String query = userProject.map(project -> "?userProject=" + ESCAPER.escape(project)).orElse("");
+  private static String body(PooledRequests requests, List<BlobId> objects) {
     StringBuilder body = new StringBuilder(objects.size() * 300);
     int id = 0;
     for (BlobId object : objects) {
       body.append("--" + BOUNDARY + "\r\nContent-Type: application/http\r\nContent-ID: <")
           .append(++id)
-          .append(">\r\n\r\nDELETE /storage/v1/b/")
-          .append(ESCAPER.escape(object.getBucket()))
-          .append("/o/")
-          .append(ESCAPER.escape(object.getName()))
-          .append(query)
+          .append(">\r\n\r\nDELETE /")
+          .append(requests.objectPath(object, Map.of()))
           .append(" HTTP/1.1\r\n\r\n\r\n");
     }
     return body.append("--" + BOUNDARY + "--\r\n").toString();
-  }
-
-  private static String post(Storage api, String body) throws IOException {
-    HttpResponse response =
-        api.getRequestFactory()
-            .buildPostRequest(
-                new GenericUrl(api.getRootUrl() + "batch/storage/v1"),
-                ByteArrayContent.fromString("multipart/mixed; boundary=" + BOUNDARY, body))
-            .execute();
-    try (InputStream in = response.getContent()) {
-      return new String(in.readAllBytes(), StandardCharsets.UTF_8);
-    }
   }
 
   /** Matches the parts to the requests by their Content-ID, which counts from 1. */
@@ -110,8 +81,7 @@ final class DeleteBatch {
   }
 
   private static String message(String response) {
-    Matcher message = MESSAGE.matcher(response);
-    return message.find() ? message.group(1) : "";
+    return PooledRequests.message(response).orElse("");
   }
 
   static final class Answer {

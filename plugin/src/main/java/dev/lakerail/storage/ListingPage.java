@@ -1,14 +1,13 @@
 package dev.lakerail.storage;
 
-import com.google.api.services.storage.Storage;
 import com.google.cloud.storage.BlobId;
 import com.google.cloud.storage.StorageException;
 import java.io.IOException;
-import java.io.InputStream;
 import java.time.Instant;
 import java.util.ArrayList;
+import java.util.LinkedHashMap;
 import java.util.List;
-import java.util.Optional;
+import java.util.Map;
 import org.apache.iceberg.io.FileInfo;
 import org.apache.iceberg.relocated.com.google.common.base.Strings;
 import org.apache.iceberg.shaded.com.fasterxml.jackson.databind.JsonNode;
@@ -38,18 +37,17 @@ final class ListingPage {
     }
   }
 
-  static ListingPage fetch(
-      Storage api, BlobId folder, @Nullable String token, Optional<String> userProject) {
-    try (InputStream in =
-        api.objects()
-            .list(folder.getBucket())
-            .setPrefix(folder.getName())
-            .setPageToken(token)
-            .setUserProject(userProject.orElse(null))
-            .setFields("nextPageToken,items(name,size,timeCreated)")
-            .executeAsInputStream()) {
+  static ListingPage fetch(PooledRequests requests, BlobId folder, @Nullable String token) {
+    Map<String, String> parameters = new LinkedHashMap<>();
+    parameters.put("prefix", folder.getName());
+    parameters.put("fields", "nextPageToken,items(name,size,timeCreated)");
+    if (token != null) {
+      parameters.put("pageToken", token);
+    }
+    byte[] json = requests.list(folder.getBucket(), parameters);
+    try {
       // Unlike readTree, this fails on an empty answer, which must not pass for an empty folder.
-      return new ListingPage(folder.getBucket(), JsonUtil.mapper().readValue(in, JsonNode.class));
+      return new ListingPage(folder.getBucket(), JsonUtil.mapper().readValue(json, JsonNode.class));
     } catch (IOException e) {
       throw new StorageException(e);
     }

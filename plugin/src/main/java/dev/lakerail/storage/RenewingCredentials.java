@@ -1,5 +1,6 @@
 package dev.lakerail.storage;
 
+import com.google.auth.Credentials;
 import dev.lakerail.common.ErrorCode;
 import java.io.IOException;
 import java.net.URI;
@@ -24,7 +25,7 @@ import org.slf4j.LoggerFactory;
  * <p>Thread-safe. While the token is still good, one thread renews and the others go on.
  */
 @SuppressWarnings("serial") // Only the FileIO's maps travel, never a client.
-final class RenewingCredentials extends BearerCredentials {
+final class RenewingCredentials extends Credentials {
   private static final Logger LOG = LoggerFactory.getLogger(RenewingCredentials.class);
   // Storage's client asks for a refresh on each 401, from every thread, up to ten times a request.
   private static final long MIN_RENEWAL_INTERVAL_MILLIS = 1000;
@@ -46,6 +47,21 @@ final class RenewingCredentials extends BearerCredentials {
   /** Takes a token that came with a table load, unless a later one is here. */
   void offer(Token token) {
     current.updateAndGet(held -> token.receivedAt() >= held.receivedAt() ? token : held);
+  }
+
+  @Override
+  public String getAuthenticationType() {
+    return "OAuth2";
+  }
+
+  @Override
+  public boolean hasRequestMetadata() {
+    return true;
+  }
+
+  @Override
+  public boolean hasRequestMetadataOnly() {
+    return true;
   }
 
   @Override

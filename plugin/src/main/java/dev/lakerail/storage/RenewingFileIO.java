@@ -5,7 +5,6 @@ import com.google.cloud.storage.BlobId;
 import com.google.cloud.storage.BlobInfo;
 import com.google.cloud.storage.Storage;
 import dev.lakerail.auth.Principals;
-import dev.lakerail.common.Capacity;
 import dev.lakerail.rest.Vending;
 import java.util.ArrayList;
 import java.util.Collections;
@@ -52,9 +51,6 @@ public final class RenewingFileIO
         Configurable<Configuration> {
   private static final long serialVersionUID = 1L;
   private static final String NO_TOKEN = "";
-
-  /** Many tables' manifests are read side by side, and each read holds a connection and a file. */
-  private static final Capacity READS_IN_FLIGHT = new Capacity(128);
 
   /**
    * Iceberg 1.10 keeps this one file of a reading stream's checkpoint with the table's FileIO. It
@@ -127,12 +123,12 @@ public final class RenewingFileIO
     return delegate(path).client(path);
   }
 
-  /** Makes blocking requests with this path's token, without building a client for its table. */
-  <T> T call(String path, Function<Storage, T> requests) {
+  /** Requests with this path's token. Under vending, no client is built for its table. */
+  PooledRequests requests(String path) {
     Map<String, String> credential = credentialsByPrefix.get(prefixOf(path));
     return credential == null
-        ? requests.apply(client(path))
-        : SharedClients.callVended(properties, credential, requests);
+        ? SharedClients.requestsOf(client(path), properties)
+        : SharedClients.vendedRequests(properties, credential);
   }
 
   /** The object's name is kept to the letter; only the scheme and the bucket know no case. */
@@ -157,16 +153,14 @@ public final class RenewingFileIO
    * the heap.
    */
   public byte[] readWhole(String path) {
-    List<Storage.BlobSourceOption> options = new ArrayList<>();
-    userProject().map(Storage.BlobSourceOption::userProject).ifPresent(options::add);
-    Optional.ofNullable(properties.get(GCPProperties.GCS_DECRYPTION_KEY))
-        .map(Storage.BlobSourceOption::decryptionKey)
-        .ifPresent(options::add);
-    Function<Storage, byte[]> read =
-        client ->
-            client.readAllBytes(
-                BlobId.fromGsUtilUri(path), options.toArray(Storage.BlobSourceOption[]::new));
-    return errors(path).explaining(() -> READS_IN_FLIGHT.use(1, () -> call(path, read)));
+    BlobId object = BlobId.fromGsUtilUri(path);
+    return read(path, requests -> requests.read(object));
+  }
+
+  /** Repeats the request while it fails for a reason that may pass. */
+  private <T> T read(String path, Function<PooledRequests, T> request) {
+    WritePacer pacer = WritePacer.of(blob(path).getBucket());
+    return errors(path).explaining(() -> pacer.read(() -> request.apply(requests(path))));
   }
 
   /** Writes a new, small file in one request. The precondition lets Google's client retry it. */
@@ -177,13 +171,12 @@ public final class RenewingFileIO
     Optional.ofNullable(properties.get(GCPProperties.GCS_ENCRYPTION_KEY))
         .map(Storage.BlobTargetOption::encryptionKey)
         .ifPresent(options::add);
-    Function<Storage, Blob> write =
-        client ->
-            client.create(
-                BlobInfo.newBuilder(BlobId.fromGsUtilUri(path)).build(),
-                content,
-                options.toArray(Storage.BlobTargetOption[]::new));
-    errors(path).explaining(() -> call(path, write));
+    BlobInfo object = BlobInfo.newBuilder(BlobId.fromGsUtilUri(path)).build();
+    errors(path)
+        .explaining(
+            () ->
+                client(path)
+                    .create(object, content, options.toArray(Storage.BlobTargetOption[]::new)));
   }
 
   @Override
@@ -256,11 +249,7 @@ public final class RenewingFileIO
   }
 
   private ListingPage page(String prefix, @Nullable String token) {
-    BlobId folder = blob(prefix);
-    Function<Storage, ListingPage> list =
-        client -> ListingPage.fetch(SharedClients.generated(client), folder, token, userProject());
-    return errors(prefix)
-        .explaining(() -> WritePacer.of(folder.getBucket()).read(() -> call(prefix, list)));
+    return read(prefix, requests -> ListingPage.fetch(requests, blob(prefix), token));
   }
 
   @Override

@@ -1,7 +1,12 @@
 package dev.lakerail.storage;
 
+import com.google.api.client.http.GenericUrl;
+import com.google.api.client.http.HttpRequest;
 import com.google.auth.Credentials;
+import com.google.auth.http.HttpCredentialsAdapter;
+import com.google.cloud.NoCredentials;
 import com.google.cloud.storage.Storage;
+import com.google.cloud.storage.StorageException;
 import com.google.cloud.storage.StorageOptions;
 import com.google.cloud.storage.spi.v1.StorageRpc;
 import dev.lakerail.auth.GoogleKeys;
@@ -10,10 +15,12 @@ import dev.lakerail.config.ConnectSettings;
 import dev.lakerail.config.ConnectSettings.StorageCredentials;
 import dev.lakerail.rest.CredentialsRoute;
 import dev.lakerail.rest.Vending;
+import java.io.IOException;
+import java.net.URI;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.function.Function;
+import java.util.Optional;
 import java.util.function.Supplier;
 import org.apache.iceberg.gcp.GCPProperties;
 import org.apache.iceberg.gcp.gcs.GCSFileIO;
@@ -36,7 +43,8 @@ final class SharedClients {
   private static final Cache<List<Object>, GCSFileIO> CALLERS = JvmCaches.whileUsed(256);
   private static final Map<List<Object>, VendedClient> TABLES = JvmCaches.mostRecent(1024);
 
-  private static final Cache<Map<String, String>, CommonClient> COMMON = JvmCaches.whileUsed(256);
+  private static final Cache<Map<String, String>, URI> ROOT_URLS = JvmCaches.whileUsed(256);
+  private static final Cache<Storage, Optional<Credentials>> SIGNERS = JvmCaches.whileUsed(256);
 
   private SharedClients() {}
 
@@ -73,13 +81,39 @@ final class SharedClients {
     return table(Map.copyOf(properties), credential).io.get();
   }
 
-  /** Makes one blocking call under a vended token, without building a client for its table. */
-  static <T> T callVended(
-      Map<String, String> properties, Map<String, String> credential, Function<Storage, T> call) {
+  static PooledRequests vendedRequests(
+      Map<String, String> properties, Map<String, String> credential) {
     Map<String, String> catalog = Map.copyOf(properties);
-    return COMMON
-        .get(catalog, unused -> new CommonClient(caller -> newClient(caller, catalog)))
-        .as(table(catalog, credential).credentials, call);
+    URI root =
+        ROOT_URLS.get(catalog, unused -> rootOf(newClient(NoCredentials.getInstance(), catalog)));
+    Credentials token = table(catalog, credential).credentials;
+    return new PooledRequests(root, () -> Optional.of(token), catalog);
+  }
+
+  /** Requests to this client's host, with its token. */
+  static PooledRequests requestsOf(Storage client, Map<String, String> properties) {
+    return new PooledRequests(
+        rootOf(client), () -> SIGNERS.get(client, SharedClients::signerOf), properties);
+  }
+
+  private static URI rootOf(Storage client) {
+    return URI.create(generated(client).getRootUrl());
+  }
+
+  /**
+   * The credentials that sign a client's own requests, which only such a request leads to. Its
+   * options would give a copy, and that would fetch a second token. Empty for {@code gcs.no-auth}.
+   */
+  private static Optional<Credentials> signerOf(Storage client) {
+    try {
+      HttpRequest neverSent =
+          generated(client).getRequestFactory().buildGetRequest(new GenericUrl(rootOf(client)));
+      return Optional.ofNullable(
+              (HttpCredentialsAdapter) neverSent.getUnsuccessfulResponseHandler())
+          .map(HttpCredentialsAdapter::getCredentials);
+    } catch (IOException e) {
+      throw new StorageException(e);
+    }
   }
 
   /**
