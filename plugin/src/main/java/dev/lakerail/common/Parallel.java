@@ -22,6 +22,9 @@ public final class Parallel {
   /** Requests in flight for one listing, scan or plan. */
   public static final int READS = 64;
 
+  /** Tables that are worked on at once, where each takes little memory and mostly waits. */
+  public static final int SMALL_JOBS = 128;
+
   // A thread must not inherit Spark's thread-locals: they would pin an abandoned session.
   private static final ExecutorService POOL =
       new ThreadPoolExecutor(
@@ -55,6 +58,20 @@ public final class Parallel {
       throw cancelled();
     } catch (ExecutionException e) {
       throw unchecked(Objects.requireNonNull(e.getCause()));
+    }
+  }
+
+  /**
+   * Runs {@code own} on this thread and {@code reading} on another, and waits for both. If {@code
+   * own} fails, the reading is interrupted and not waited for, so it must change nothing.
+   */
+  public static void alongside(Runnable reading, Runnable own) {
+    Future<?> started = POOL.submit(reading);
+    try {
+      own.run();
+      join(started);
+    } finally {
+      started.cancel(true);
     }
   }
 

@@ -4,6 +4,9 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import java.util.List;
+import java.util.concurrent.Future;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.TimeoutException;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
@@ -33,6 +36,19 @@ class CapacityTest {
                 }));
 
     assertThat(most.get()).isBetween(7, 10);
+  }
+
+  @Test
+  void roomThatIsGivenBackTwiceCountsOnce() {
+    Capacity.Room room = capacity.take(10);
+    room.giveBack();
+    room.giveBack();
+    capacity.take(10);
+
+    Future<Capacity.Room> more = Parallel.start(() -> capacity.take(1));
+    assertThatThrownBy(() -> more.get(200, TimeUnit.MILLISECONDS))
+        .isInstanceOf(TimeoutException.class);
+    more.cancel(true);
   }
 
   @Test

@@ -140,6 +140,48 @@ class ParallelTest {
   }
 
   @Test
+  void alongsideOverlapsBothAndEndsAfterTheSlower() {
+    CountDownLatch together = new CountDownLatch(2);
+    AtomicInteger done = new AtomicInteger();
+    Runnable meet =
+        () -> {
+          together.countDown();
+          await(together);
+          done.incrementAndGet();
+        };
+
+    Parallel.alongside(meet, meet);
+
+    assertThat(done).hasValue(2);
+  }
+
+  @Test
+  void alongsideThrowsEitherFailureAndInterruptsTheReading() {
+    RuntimeException failure = new IllegalArgumentException();
+    assertThatThrownBy(() -> Parallel.alongside(() -> throwUndeclared(failure), () -> {}))
+        .isSameAs(failure);
+
+    CountDownLatch begun = new CountDownLatch(1);
+    CountDownLatch interrupted = new CountDownLatch(1);
+    Runnable endless =
+        () -> {
+          begun.countDown();
+          try {
+            TimeUnit.MINUTES.sleep(5);
+          } catch (InterruptedException e) {
+            interrupted.countDown();
+          }
+        };
+    Runnable failing =
+        () -> {
+          await(begun);
+          throw failure;
+        };
+    assertThatThrownBy(() -> Parallel.alongside(endless, failing)).isSameAs(failure);
+    await(interrupted);
+  }
+
+  @Test
   void cleanUpRunsOnACancelledThreadWhichStaysCancelled() {
     AtomicInteger done = new AtomicInteger();
     Thread.currentThread().interrupt();

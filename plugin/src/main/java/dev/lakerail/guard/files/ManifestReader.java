@@ -1,5 +1,6 @@
 package dev.lakerail.guard.files;
 
+import dev.lakerail.common.Capacity;
 import dev.lakerail.common.Parallel;
 import dev.lakerail.common.Text;
 import dev.lakerail.guard.context.GuardContext;
@@ -9,6 +10,7 @@ import java.util.Iterator;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.function.Consumer;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.apache.iceberg.relocated.com.google.common.collect.Iterables;
@@ -23,6 +25,9 @@ public final class ManifestReader {
 
   /** Bounds the paths that one job returns to the driver. */
   private static final int FILES_PER_JOB = 400_000;
+
+  /** Many tables are read side by side, and each read holds a thread, a connection and a file. */
+  private static final Capacity THREADS = new Capacity(4 * Parallel.READS);
 
   private final GuardContext context;
 
@@ -39,10 +44,20 @@ public final class ManifestReader {
         readOnExecutors(job, reads);
       }
     } else {
-      Parallel.forEach(
-          reads.entrySet(),
-          context.progress.start("reading manifests", reads.size()),
-          read -> read.getKey().run(read.getValue()));
+      onDriver("reading manifests", reads.entrySet(), read -> read.getKey().run(read.getValue()));
+    }
+  }
+
+  /** {@code read} must not read manifests in turn, since it would wait for its own threads. */
+  <T> void onDriver(String activity, Collection<T> files, Consumer<T> read) {
+    if (files.isEmpty()) {
+      return;
+    }
+    Capacity.Room threads = THREADS.take(Math.min(files.size(), Parallel.READS));
+    try {
+      Parallel.forEach(files, context.progress.start(activity, files.size()), read);
+    } finally {
+      threads.giveBack();
     }
   }
 

@@ -1,6 +1,5 @@
 package dev.lakerail.guard.files;
 
-import dev.lakerail.common.Parallel;
 import dev.lakerail.guard.context.GuardContext;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
@@ -107,7 +106,8 @@ public final class TableFiles {
         lists.stream().filter(list -> seen.add(list.path)).collect(Collectors.toList());
     Queue<StoredManifest> manifests = new ConcurrentLinkedQueue<>();
     visitor.before(newLists);
-    Parallel.forEach(
+    manifestReader.onDriver(
+        "reading manifest lists",
         newLists,
         list -> {
           Consumer<StoredManifest> add =

@@ -52,8 +52,6 @@ final class TableCleanup {
     void decided(Verdict verdict, @Nullable Deletion deletion);
   }
 
-  private static final int TABLES_READ_AT_ONCE = 32;
-
   /** How many files' paths are held at once. A table of this size is read alone. */
   private static final int FILES_AT_ONCE = 1_000_000;
 
@@ -180,7 +178,7 @@ final class TableCleanup {
             .max()
             .orElse(0);
     return memory.use(
-        Math.max(files, FILES_AT_ONCE / TABLES_READ_AT_ONCE),
+        Math.max(files, FILES_AT_ONCE / Parallel.READS),
         () -> {
           PendingFlinkFiles flink =
               new PendingFlinkFiles(

@@ -99,9 +99,8 @@ public final class Vacuum {
     try {
       // 1. Mark the purges that are due.
       sweep.mark(namespaces, this::isSwept);
-      // 2. Scan the catalog, and expire each table as it is loaded.
-      scan.begin();
-      folders.list(namespaces);
+      // 2. Scan the catalog, expiring each table as it is loaded, and list the folders meanwhile.
+      Parallel.alongside(() -> folders.list(namespaces), scan::begin);
       scan.finish();
       // 3. Finish the sweep.
       sweep.purge(namespace -> scan);
@@ -192,7 +191,7 @@ public final class Vacuum {
     Consumer<PendingCleanup> delete = table -> deleteFiles(table, scan, retention);
     Map<Boolean, List<PendingCleanup>> isFew =
         tables.stream().collect(Collectors.partitioningBy(table -> table.unused.areFew()));
-    Parallel.forEach(isFew.getOrDefault(true, List.of()), progress, delete);
+    Parallel.forEach(isFew.getOrDefault(true, List.of()), Parallel.SMALL_JOBS, progress, delete);
     Parallel.forEach(
         isFew.getOrDefault(false, List.of()), LARGE_DELETIONS_AT_ONCE, progress, delete);
   }

@@ -49,6 +49,7 @@ final class LastLook {
     Map<ReferencedFolders, Map<String, String>> found = new ConcurrentHashMap<>();
     Parallel.forEach(
         live,
+        Parallel.SMALL_JOBS,
         context.progress.start("looking for new commits", live.size()),
         table -> {
           try {

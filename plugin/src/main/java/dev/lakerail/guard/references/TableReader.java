@@ -1,5 +1,6 @@
 package dev.lakerail.guard.references;
 
+import dev.lakerail.common.Capacity;
 import dev.lakerail.common.Parallel;
 import dev.lakerail.common.Progress;
 import dev.lakerail.common.Text;
@@ -21,6 +22,8 @@ final class TableReader {
   /** Manifests are read after this many loads, while the tables' tokens are fresh. */
   private static final int BATCH = 1000;
 
+  private static final int FEW_SNAPSHOTS = 100;
+
   static final Scan.Visitor NO_VISITOR = (table, loaded) -> Optional.empty();
 
   Scan.Visitor visitor = NO_VISITOR;
@@ -29,6 +32,12 @@ final class TableReader {
   private final ReferencedFolderReader folderReader;
   private final KnownNames known;
   private final ScanFailures failures;
+
+  /**
+   * Bounds the loads in flight, and the large metadata that visitors hold. A table with few
+   * snapshots gives its place back once it is loaded, so that loading goes on while it is visited.
+   */
+  private final Capacity places = new Capacity(Parallel.READS);
 
   /** By name and table id, so that a table still counts after another has taken its name. */
   private final Map<String, ScannedTable> seen = new HashMap<>();
@@ -55,15 +64,16 @@ final class TableReader {
     Progress progress = context.progress.start("loading tables", tables.size());
     for (List<TableIdentifier> batch : Iterables.partition(tables, BATCH)) {
       Queue<ReferencedFolders> loaded = new ConcurrentLinkedQueue<>();
-      Parallel.forEach(batch, progress, table -> load(table).ifPresent(loaded::add));
+      Parallel.forEach(
+          batch, Parallel.SMALL_JOBS, progress, table -> load(table).ifPresent(loaded::add));
       folderReader.read(loaded);
       loaded.forEach(this::accept);
     }
   }
 
   private Optional<ReferencedFolders> load(TableIdentifier table) {
+    Capacity.Room place = places.take(1);
     try {
-
       Optional<LoadedTable> found = context.metered.tryLoad(table);
       if (found.isEmpty()) {
         known.notFound(table);
@@ -74,6 +84,9 @@ final class TableReader {
       if (loaded.metadata().metadataFileLocation().equals(damagedAt.get(table))) {
         return Optional.empty();
       }
+      if (loaded.metadata().snapshots().size() <= FEW_SNAPSHOTS) {
+        place.giveBack();
+      }
       return visitor
           .visit(table, loaded)
           .or(() -> Optional.of(new ReferencedFolders(table, loaded)));
@@ -81,6 +94,8 @@ final class TableReader {
       Parallel.checkCancelled();
       fail(table, Text.clause(e));
       return Optional.empty();
+    } finally {
+      place.giveBack();
     }
   }
 

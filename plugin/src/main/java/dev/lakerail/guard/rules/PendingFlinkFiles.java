@@ -21,9 +21,9 @@ import org.jspecify.annotations.Nullable;
  * written within a day of such a manifest or of its last commit.
  */
 public final class PendingFlinkFiles {
-  /** Job, operator, subtask, attempt, checkpoint and file count, as Iceberg's Flink sink has it. */
+  /** Subtask, attempt, checkpoint and file count, with which Iceberg's Flink sink ends a name. */
   private static final Pattern MANIFEST =
-      Pattern.compile("/[^/]+-\\d{5}-\\d+-\\d+-\\d{5,}(-[^/]+)?\\.avro$");
+      Pattern.compile("-\\d{5}-\\d+-\\d+-\\d{5,}(-[^/]+)?\\.avro$");
 
   private static final long DAY = Duration.ofDays(1).toMillis();
 
