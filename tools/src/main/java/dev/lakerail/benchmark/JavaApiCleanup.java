@@ -5,7 +5,9 @@ import java.io.UncheckedIOException;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Queue;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
@@ -20,6 +22,7 @@ import org.apache.iceberg.ReachableFileUtil;
 import org.apache.iceberg.Snapshot;
 import org.apache.iceberg.Table;
 import org.apache.iceberg.catalog.TableIdentifier;
+import org.apache.iceberg.gcp.GCPProperties;
 import org.apache.iceberg.io.DelegateFileIO;
 import org.apache.iceberg.io.FileInfo;
 import org.apache.iceberg.rest.RESTCatalog;
@@ -43,6 +46,13 @@ final class JavaApiCleanup {
   JavaApiCleanup(RESTCatalog catalog, Instant now) {
     this.catalog = catalog;
     this.now = now;
+  }
+
+  /** By default each manifest takes a buffer of 2 MB, and these can fill the heap. */
+  static Map<String, String> tuned(Map<String, String> catalogProperties) {
+    Map<String, String> properties = new HashMap<>(catalogProperties);
+    properties.put(GCPProperties.GCS_CHANNEL_READ_CHUNK_SIZE, Integer.toString(32 * 1024));
+    return properties;
   }
 
   void run() {

@@ -78,7 +78,7 @@ final class VacuumRows {
   private Run cleanByJavaApi(int count) {
     UntidyTables tables = tables(count);
     try (RESTCatalog catalog = new RESTCatalog()) {
-      catalog.initialize("peer", tables.site.clientProperties());
+      catalog.initialize("peer", JavaApiCleanup.tuned(tables.site.clientProperties()));
       Run run = bench.time(new JavaApiCleanup(catalog, bench.clock.now())::run);
       tables.expectClean(tables.names);
       return run;
