@@ -20,6 +20,7 @@ import java.util.regex.Pattern;
 import java.util.zip.CRC32C;
 import org.apache.commons.codec.digest.DigestUtils;
 import org.apache.iceberg.gcp.GCPProperties;
+import org.apache.iceberg.shaded.org.apache.hc.client5.http.utils.URIUtils;
 import org.apache.iceberg.shaded.org.apache.hc.core5.http.ClassicHttpRequest;
 import org.apache.iceberg.shaded.org.apache.hc.core5.http.ClassicHttpResponse;
 import org.apache.iceberg.shaded.org.apache.hc.core5.http.Header;
@@ -32,7 +33,7 @@ import org.apache.iceberg.shaded.org.apache.hc.core5.http.message.BasicClassicHt
 /**
  * The three requests that scans and clean-ups make by the thousand, signed by Google's auth
  * library. Google's storage client keeps only five idle connections, so it would open a new one for
- * most of them, and it takes three times the CPU time for each.
+ * most of them, and it takes about three times the CPU time for each.
  *
  * <p>Every failure is a {@link StorageException}. Thread-safe.
  */
@@ -43,6 +44,7 @@ final class PooledRequests {
   private static final Pattern CHECKSUM = Pattern.compile("crc32c=([A-Za-z0-9+/]{6}==)");
 
   private final URI root;
+  private final HttpHost host;
   private final Supplier<Optional<Credentials>> credentials;
   private final Map<String, String> properties;
 
@@ -54,6 +56,8 @@ final class PooledRequests {
   PooledRequests(
       URI root, Supplier<Optional<Credentials>> credentials, Map<String, String> properties) {
     this.root = root;
+    // Unlike URI itself, this accepts an underscore, which a container's name may have.
+    this.host = URIUtils.extractHost(root);
     this.credentials = credentials;
     this.properties = properties;
   }
@@ -103,7 +107,7 @@ final class PooledRequests {
     return query.toString();
   }
 
-  /** For a 401 inside a batch. False if there is no new token to be had. */
+  /** Answers a 401. False if there is no new token to be had. */
   boolean renewToken() {
     try {
       Credentials signer = credentials.get().orElse(null);
@@ -117,7 +121,7 @@ final class PooledRequests {
   }
 
   private ClassicHttpRequest request(String method, String path) {
-    return new BasicClassicHttpRequest(method, HttpHost.create(root), root.getRawPath() + path);
+    return new BasicClassicHttpRequest(method, host, root.getRawPath() + path);
   }
 
   private byte[] send(ClassicHttpRequest request) {
@@ -139,8 +143,7 @@ final class PooledRequests {
             .getRequestMetadata(root)
             .forEach((name, values) -> request.setHeader(name, String.join(",", values)));
       }
-      return StorageConnections.CLIENT.execute(
-          HttpHost.create(root), request, PooledRequests::body);
+      return StorageConnections.CLIENT.execute(host, request, PooledRequests::body);
     } catch (IOException e) {
       throw new StorageException(e);
     }

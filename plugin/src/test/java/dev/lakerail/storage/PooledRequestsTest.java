@@ -135,6 +135,16 @@ class PooledRequestsTest {
     assertThat(received.get(1).getRequestHeaders().getFirst("Authorization")).isNull();
   }
 
+  /** The request ends at the test JVM's dead proxy. */
+  @Test
+  void hostMayHaveAnUnderscore() {
+    PooledRequests requests =
+        new PooledRequests(
+            URI.create("http://my_storage.invalid:4443/"), Optional::empty, Map.of());
+
+    assertThatThrownBy(() -> requests.read(OBJECT)).hasMessageContaining("127.0.0.1:9");
+  }
+
   private boolean isRetried(Throwable failure) {
     return HttpStatus.isTransient(HttpStatus.of((StorageException) failure));
   }
