@@ -13,7 +13,11 @@ import org.apache.iceberg.relocated.com.google.common.collect.Iterables;
 
 /** Keeps one JVM's checks within their share of the service's per-minute read quota. */
 final class ReadRateLimiter {
-  private static final Duration WINDOW = Duration.ofMinutes(1);
+  /**
+   * A minute, and a second for the way. The service counts a read when it arrives, so it could
+   * otherwise find the late reads of one burst in the same minute as the next burst.
+   */
+  private static final Duration WINDOW = Duration.ofSeconds(61);
 
   private final Deque<Instant> spent = new ArrayDeque<>();
   private final ReentrantLock turn = new ReentrantLock(true);

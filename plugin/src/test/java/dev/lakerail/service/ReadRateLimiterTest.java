@@ -25,7 +25,7 @@ class ReadRateLimiterTest implements Time {
   }
 
   @Test
-  void noMinuteHoldsMoreThanTheShareAndNoReadWaitsLongerThanThatTakes() {
+  void noMinuteAndASecondHoldsMoreThanTheShareAndNoReadWaitsLongerThanThatTakes() {
 
     Random random = new Random(3);
     ReadRateLimiter share = new ReadRateLimiter();
@@ -33,7 +33,7 @@ class ReadRateLimiterTest implements Time {
     for (int i = 0; i < 1000; i++) {
       sleep(Duration.ofMillis(random.nextInt(2000)));
       Instant allowed =
-          i < 50 ? now : Collections.max(List.of(now, reads.get(i - 50).plusSeconds(60)));
+          i < 50 ? now : Collections.max(List.of(now, reads.get(i - 50).plusSeconds(61)));
 
       share.take(1, 50, this, wait -> {});
 

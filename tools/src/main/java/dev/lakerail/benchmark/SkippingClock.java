@@ -36,6 +36,10 @@ final class SkippingClock implements Time {
   @Override
   public void sleep(Duration duration) throws InterruptedException {
     Instant end = now().plus(duration);
+    if (duration.compareTo(SHORTEST_JUMP) > 0) {
+      // The quota would count the requests that are in flight at the time after the jump.
+      TimeUnit.MILLISECONDS.sleep(4 * Admin.CATALOG_MILLIS);
+    }
     while (!realTime && jumpTowards(end)) {
       ReadingJob reading = job;
       if (reading != null) {

@@ -101,6 +101,6 @@ class WaitingPurgesTest {
         .filteredOn(line -> line.contains("waits"))
         .singleElement()
         .asString()
-        .contains("waits 60 s", "reads-per-minute", "VACUUM CATALOG");
+        .contains("waits 61 s", "reads-per-minute", "VACUUM CATALOG");
   }
 }
