@@ -2,8 +2,6 @@ package dev.lakerail.storage;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.lakerail.config.CatalogSettings;
-import dev.lakerail.connect.Connection;
 import dev.lakerail.emulator.Call;
 import dev.lakerail.emulator.EmulatedCatalog;
 import dev.lakerail.testing.Lake;
@@ -22,10 +20,7 @@ import org.junit.jupiter.params.provider.ValueSource;
 class DeletesIT {
   @AutoClose private final Lake lake = Lake.endUser();
   private final EmulatedCatalog service = lake.service();
-  private final FileIO io =
-      Connection.open(CatalogSettings.parse("lake", lake.lakerail().properties(), List.of()), null)
-          .service()
-          .callerStorage();
+  private final FileIO io = CallerStorage.open(lake.lakerail());
 
   @Test
   void failureIsReportedForItsOwnFileWhenAnswersAreReordered() throws InterruptedException {

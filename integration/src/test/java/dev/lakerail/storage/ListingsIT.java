@@ -3,8 +3,6 @@ package dev.lakerail.storage;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import dev.lakerail.config.CatalogSettings;
-import dev.lakerail.connect.Connection;
 import dev.lakerail.emulator.Call;
 import dev.lakerail.emulator.EmulatedCatalog;
 import dev.lakerail.testing.Lake;
@@ -23,12 +21,7 @@ class ListingsIT {
   @AutoClose private final Lake lake = Lake.endUser();
   private final EmulatedCatalog service = lake.service();
   private final String folder = service.defaultLocation() + "/data/";
-  private final RenewingFileIO io =
-      (RenewingFileIO)
-          Connection.open(
-                  CatalogSettings.parse("lake", lake.lakerail().properties(), List.of()), null)
-              .service()
-              .callerStorage();
+  private final RenewingFileIO io = CallerStorage.open(lake.lakerail());
 
   @Test
   void givesWhatGooglesClientGives() {
@@ -75,22 +68,14 @@ class ListingsIT {
 
   @Test
   void emptyPageTokenEndsTheListing() {
-    Lake.emulator().storage().put(folder + "a", new byte[1]);
-    service
-        .when(Call.LIST_OBJECTS)
-        .times(1)
-        .rewrite(whole -> "{\"nextPageToken\":\"\"," + whole.substring(1));
+    serveOneFileWithAnEmptyPageToken();
 
     assertThat(list()).map(FileInfo::location).containsExactly(folder + "a");
   }
 
   @Test
   void emptyPageTokenEndsARecoverysListingToo() {
-    Lake.emulator().storage().put(folder + "a", new byte[1]);
-    service
-        .when(Call.LIST_OBJECTS)
-        .times(1)
-        .rewrite(whole -> "{\"nextPageToken\":\"\"," + whole.substring(1));
+    serveOneFileWithAnEmptyPageToken();
     List<String> found = new ArrayList<>();
 
     io.softDeletes().listLive(folder, "**", object -> found.add(SoftDeletes.path(object)));
@@ -104,6 +89,14 @@ class ListingsIT {
     service.when(Call.LIST_OBJECTS).rewrite(whole -> whole.replace("timeCreated", "other"));
 
     assertThat(list()).map(FileInfo::createdAtMillis).containsExactly(Long.MAX_VALUE);
+  }
+
+  private void serveOneFileWithAnEmptyPageToken() {
+    Lake.emulator().storage().put(folder + "a", new byte[1]);
+    service
+        .when(Call.LIST_OBJECTS)
+        .times(1)
+        .rewrite(whole -> "{\"nextPageToken\":\"\"," + whole.substring(1));
   }
 
   private List<FileInfo> list() {

@@ -1,14 +1,12 @@
 package dev.lakerail.storage;
 
+import static dev.lakerail.storage.CallerStorage.open;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import dev.lakerail.config.CatalogSettings;
-import dev.lakerail.connect.Connection;
 import dev.lakerail.emulator.Call;
 import dev.lakerail.emulator.EmulatedCatalog;
 import dev.lakerail.testing.Lake;
-import dev.lakerail.testing.Setup;
 import java.util.List;
 import org.apache.iceberg.io.FileInfo;
 import org.junit.jupiter.api.AutoClose;
@@ -75,12 +73,5 @@ class PooledRequestsIT {
     assertThat(service.requests(Call.READ_OBJECT))
         .map(request -> request.header("Authorization"))
         .containsExactly("");
-  }
-
-  private static RenewingFileIO open(Setup setup) {
-    return (RenewingFileIO)
-        Connection.open(CatalogSettings.parse("lake", setup.properties(), List.of()), null)
-            .service()
-            .callerStorage();
   }
 }
